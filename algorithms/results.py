@@ -1,0 +1,112 @@
+"""Where an algorithm's outputs go, and how they come back to QGIS as styled layers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsDataSourceUri,
+    QgsFeature,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QVariant
+
+from ..core.errors import TruthTrailError
+from ..geodata.sources import LayerPath
+from ..layers.storage import store_style
+
+if TYPE_CHECKING:
+    from ..geodata.tables import Table
+
+Style = Callable[[Any], None]
+
+PROVIDER_PREFIX = re.compile(r"\w{2,}:")  # "memory:" or "postgres:", but not "C:"
+FIELD_TYPES = {int: QVariant.LongLong, float: QVariant.Double, str: QVariant.String}
+
+
+class Results:
+    """Jobs write files themselves, whole or not at all. Other tables go through a QGIS sink."""
+
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+    ) -> None:
+        self._algorithm, self._parameters, self._context = algorithm, parameters, context
+        self._styles: dict[str, Style] = {}
+        self._destinations = {
+            output.name(): algorithm.parameterAsFileOutput(parameters, output.name(), context)
+            for output in algorithm.destinationParameterDefinitions()
+        }
+        self.values: dict[str, Any] = {}
+
+    def files(self) -> dict[str, Any]:
+        """The outputs that are files, as a job's keyword arguments."""
+        files = {}
+        for name, destination in self._destinations.items():
+            if destination.startswith("ogr:"):  # from "Save to GeoPackage"
+                uri = QgsDataSourceUri(destination.removeprefix("ogr:"))
+                files[name.lower()] = str(LayerPath(uri.database(), uri.table()))
+            elif destination and not PROVIDER_PREFIX.match(destination):
+                files[name.lower()] = destination
+        return files
+
+    def add_layer(
+        self, name: str, files: dict[str, str], style: Style, table: Table | None = None
+    ) -> None:
+        """Hand back an output, if it was asked for. Later ones are drawn on top."""
+        if name in files:
+            self.values[name] = files[name]
+            self._load_if_asked(name)
+        elif table and self._destinations[name]:
+            self.values[name] = self._fill_sink(name, table)
+        else:
+            return
+        self._styles[name] = style
+        if self._context.willLoadLayerOnCompletion(self.values[name]):
+            details = self._context.layerToLoadOnCompletionDetails(self.values[name])
+            details.layerSortKey = len(self._styles)  # ignored before QGIS 3.32
+
+    def apply_styles(self, context: QgsProcessingContext) -> None:
+        for name, style in self._styles.items():
+            layer = QgsProcessingUtils.mapLayerFromString(self.values[name], context)
+            if layer is not None:
+                layer.reload()  # the project may hold an earlier file of this name
+                style(layer)
+                store_style(layer)
+                layer.triggerRepaint()
+
+    def _load_if_asked(self, name: str) -> None:
+        asked = self._parameters.get(name)
+        if isinstance(asked, QgsProcessingOutputLayerDefinition) and asked.destinationProject:
+            title = asked.destinationName or self._algorithm.parameterDefinition(name).description()
+            details = QgsProcessingContext.LayerDetails(title, asked.destinationProject, name)
+            self._context.addLayerToLoadOnCompletion(self.values[name], details)
+
+    def _fill_sink(self, name: str, table: Table) -> str:
+        fields = QgsFields()
+        for field, kind in table.fields.items():
+            fields.append(QgsField(field, FIELD_TYPES[kind]))
+        shape = QgsWkbTypes.parseType(table.geometry)
+        crs = QgsCoordinateReferenceSystem.fromWkt(table.crs)
+        sink, identifier = self._algorithm.parameterAsSink(
+            self._parameters, name, self._context, fields, shape, crs
+        )
+        for row in table.rows:
+            feature = QgsFeature(fields)
+            feature.setGeometry(QgsGeometry.fromWkt(table.wkt(row)))
+            feature.setAttributes([row.values[field] for field in table.fields])
+            if not sink.addFeature(feature):
+                raise TruthTrailError(f"{name} cannot be written: {sink.lastError()}")
+        return identifier

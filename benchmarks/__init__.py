@@ -1,0 +1,1 @@
+"""Measurements beside rivals. They need the scenes in TRUTHTRAIL_DATA."""

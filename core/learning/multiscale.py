@@ -1,0 +1,122 @@
+"""The default context: a pixel, its neighbours, and the landscape around it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..linear import Projection, first_maximum, squared_distances
+from ..windows import Window
+from .features import FeatureBlock
+from .filters import box_sum, cell_sum, trimmed
+
+CELL = 3
+CLUSTERS = 24
+TEXTURED_COMPONENTS = 3
+# Each smoothing is the sides of the box filters that are applied in turn.
+MEAN_SMOOTHINGS = ((3,), (5, 5))  # in pixels
+HISTOGRAM_SMOOTHINGS = ((3,), (5, 5), (15, 15))  # in cells
+TEXTURE_SMOOTHING = (3, 3)  # in cells
+
+
+def _reach(smoothing: tuple[int, ...]) -> int:
+    return sum(side // 2 for side in smoothing)
+
+
+HALO_CELLS = max(map(_reach, HISTOGRAM_SMOOTHINGS))
+HALO = CELL * HALO_CELLS
+
+
+class Multiscale:
+    """Components, their local means, histograms of spectral clusters, texture and position.
+
+    Every average is over valid pixels alone, so nodata never leaks into its neighbours.
+    """
+
+    halo = HALO
+    cell = CELL
+    positional = 2
+
+    def __init__(self, sample: np.ndarray, rng: np.random.Generator) -> None:
+        centres = _cluster_centres(sample.astype(float), rng)
+        # The nearest centre c is the one with the largest x.c - |c|^2 / 2.
+        self._closeness = Projection.about(
+            np.zeros(len(sample)), centres.T, -np.square(centres).sum(axis=0) / 2
+        )
+        self._texture_floor = 0.03 * sample[:TEXTURED_COMPONENTS].std(axis=1)[:, None, None]
+        self.groups: tuple[int, ...] = (
+            *[len(sample)] * (1 + len(MEAN_SMOOTHINGS)),
+            *[centres.shape[1]] * len(HISTOGRAM_SMOOTHINGS),
+            len(self._texture_floor),
+            self.positional,
+        )
+
+    def describe(self, components: np.ndarray, valid: np.ndarray, window: Window) -> FeatureBlock:
+        weight = valid.astype(np.float32)
+        of_cells = [
+            *self._histograms(components, valid),
+            self._texture(components[:TEXTURED_COMPONENTS], weight),
+            _position(window),
+        ]
+        of_pixels = _local_means(components, weight)
+        return FeatureBlock(window, trimmed(valid, HALO), of_pixels, np.concatenate(of_cells), CELL)
+
+    def _histograms(self, components: np.ndarray, valid: np.ndarray) -> list[np.ndarray]:
+        """For each smoothing, the square roots of the clusters' shares around each cell."""
+        nearest = np.empty(valid.shape, np.uint8)
+        for top in range(0, len(valid), 16):  # few rows at a time, to stay in the cache
+            rows = components[:, top : top + 16].reshape(len(components), -1)
+            nearest[top : top + 16].ravel()[:] = first_maximum(self._closeness(rows))
+        nearest[~valid] = CLUSTERS
+        clusters = np.arange(len(self._closeness.offset), dtype=np.uint8)[:, None, None]
+        counts = cell_sum((nearest == clusters).view(np.uint8), CELL).astype(np.float32)
+        histograms = []
+        for smoothing in HISTOGRAM_SMOOTHINGS:
+            near = box_sum(trimmed(counts, HALO_CELLS - _reach(smoothing)), *smoothing)
+            near /= np.maximum(near.sum(axis=0), 1)
+            histograms.append(np.sqrt(near))
+        return histograms
+
+    def _texture(self, components: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """The log of each component's deviation within cells, smoothed over nearby cells."""
+        margin = HALO - CELL * _reach(TEXTURE_SMOOTHING)
+        components, count = trimmed(components, margin), cell_sum(trimmed(weight, margin), CELL)
+        divisor = np.maximum(count, 1)
+        mean = cell_sum(components, CELL) / divisor
+        variance = cell_sum(np.square(components), CELL) / divisor - np.square(mean)
+        roughness = np.log(np.sqrt(np.maximum(variance, 0)) + self._texture_floor)
+        smoothed = box_sum(roughness * count, *TEXTURE_SMOOTHING)
+        return smoothed / np.maximum(box_sum(count, *TEXTURE_SMOOTHING), 1)
+
+
+def _local_means(components: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The components themselves, then their mean under each smoothing."""
+    own = trimmed(components, HALO)
+    means = np.empty((1 + len(MEAN_SMOOTHINGS), *own.shape), np.float32)
+    means[0] = own
+    for planes, smoothing in zip(means[1:], MEAN_SMOOTHINGS):
+        margin = HALO - _reach(smoothing)
+        share = 1 / np.maximum(box_sum(trimmed(weight, margin), *smoothing), 1)
+        for plane, component in zip(planes, trimmed(components, margin)):
+            np.multiply(box_sum(component, *smoothing), share, out=plane)
+    return means.reshape(-1, *own.shape[1:])
+
+
+def _position(window: Window) -> np.ndarray:
+    top, left, bottom, right = window
+    return np.mgrid[top:bottom:CELL, left:right:CELL].astype(np.float32)
+
+
+def _cluster_centres(sample: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The (components, clusters) centres of k-means, from a k-means++ start."""
+    sample = sample[:, :5000]
+    centres = sample[:, :1]
+    gaps = np.square(sample - centres).sum(axis=0)
+    while centres.shape[1] < CLUSTERS and gaps.max() > 1e-9:
+        chosen = sample[:, [rng.choice(len(gaps), p=gaps / gaps.sum())]]
+        centres = np.hstack([centres, chosen])
+        gaps = np.minimum(gaps, np.square(sample - chosen).sum(axis=0))
+    for _step in range(15):
+        members = np.eye(centres.shape[1])[squared_distances(sample, centres).argmin(axis=1)]
+        sizes = members.sum(axis=0)
+        centres = np.where(sizes > 0, sample @ members / np.maximum(sizes, 1), centres)
+    return centres

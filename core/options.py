@@ -1,0 +1,17 @@
+"""The choices and defaults that every interface offers. The first choice is the default.
+
+This module imports nothing, so that QGIS can list the algorithms without loading numpy.
+"""
+
+MODELS = ("gp", "lda", "logistic", "forest")
+CONTEXTS = ("multiscale", "none")
+REDUCTIONS = ("pca",)
+STRATEGIES = ("joint", "us-tspp-filtered")
+
+BUDGET_HOURS = 8.0
+LABEL_MINUTES = 10.0
+SPEED_KMH = 4.0
+SEED = 0
+
+# Marks a style file as ours, so that it goes with the output that it describes. Others stay.
+STYLE_MARK = "truthtrail/style"

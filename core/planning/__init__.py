@@ -1,0 +1,1 @@
+"""Strategies that choose a day of stops."""

@@ -1,0 +1,1 @@
+"""Travel times and tours. Places are metres on the ground; times are minutes."""

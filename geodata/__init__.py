@@ -1,0 +1,1 @@
+"""Images, vectors and outputs, through GDAL. Coordinate systems and units end here."""

@@ -1,0 +1,114 @@
+"""Classes: from values as people type them to codes, names and colours."""
+
+from __future__ import annotations
+
+import colorsys
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import TruthTrailError, listed
+from ..core.progress import Monitor
+
+MOST_CLASSES = 250
+WHOLE_NUMBER = re.compile(r"([+-]?\d{1,15})(\.0*|,0)?")
+# The colours that a map reader expects, by a word that begins so.
+CUSTOMARY_COLOURS = {
+    "water|lake|river|sea$|ocean": "#2b7bd0",
+    "forest|wood|tree": "#1b7837",
+    "urban|developed|built|building|settlement|artificial": "#d6404e",
+    "crop|agri|arable|farm": "#f2c744",
+    "grass|herb|pasture|meadow": "#b5dd7e",
+    "shrub|scrub|heath": "#a9803f",
+    "wetland|marsh|swamp|bog": "#5fc4c0",
+    "bare|barren|sand|sediment|rock|soil": "#d9cdbf",
+    "snow|ice$|glacier": "#eef4fb",
+    "road|street|paved": "#5b5b66",
+}
+OTHER_COLOURS = ("#8a4fbf", "#f28522", "#f59fc8", "#16347a", "#8fd0ff", "#7d1d3f", "#00b386")
+
+
+class MapClass(NamedTuple):
+    code: int
+    name: str
+    colour: str  # as #rrggbb
+
+
+class Legend(NamedTuple):
+    classes: list[MapClass]
+    is_numeric: bool  # whether the codes are the labels' own values
+
+    def value(self, index: int) -> int | str:
+        """A class as the labels give it."""
+        return self.classes[index].code if self.is_numeric else self.classes[index].name
+
+
+def read_classes(
+    values: Sequence[object], title: str, monitor: Monitor
+) -> tuple[Legend, np.ndarray]:
+    """The legend, and each value's index in it, or -1 for a blank.
+
+    Values that differ only in case, spacing or the way a whole number is written are one class.
+    """
+    typed = ["" if value is None or value != value else str(value) for value in values]
+    spellings: dict[int | str, list[str]] = {}
+    for text, _ in sorted(Counter(typed).items(), key=lambda item: (-item[1], item[0])):
+        spellings.setdefault(_identity(text), []).append(text)
+    spellings.pop("", None)
+    if len(spellings) > MOST_CLASSES:
+        raise TruthTrailError(
+            f"{title} has {len(spellings):,} different classes, and the limit is {MOST_CLASSES}. "
+            "Check that CLASS_FIELD holds the class, and not an ID or a measurement."
+        )
+    for texts in spellings.values():
+        if len(texts) > 1:
+            monitor.info(f"{title}: {listed(texts)} are taken as one class.")
+
+    identities = sorted(spellings, key=lambda identity: (isinstance(identity, str), identity))
+    is_numeric = all(isinstance(identity, int) for identity in identities)
+    codes = [int(identity) if is_numeric else i for i, identity in enumerate(identities, 1)]
+    names = [
+        str(i) if isinstance(i, int) else " ".join(spellings[i][0].split()) for i in identities
+    ]
+    index_of = {text: i for i, identity in enumerate(identities) for text in spellings[identity]}
+    legend = Legend(list(map(MapClass, codes, names, _colours(names))), is_numeric)
+    return legend, np.array([index_of.get(text, -1) for text in typed], int)
+
+
+def _identity(text: str) -> int | str:
+    """What the spellings of one class have in common.
+
+    >>> _identity(" Mixed  FOREST"), _identity("3.0"), _identity("1.10")
+    ('mixed forest', 3, '1.10')
+    """
+    text = re.sub("[\u200b\ufeff]", "", unicodedata.normalize("NFKC", text))
+    text = " ".join(text.casefold().split())
+    number = WHOLE_NUMBER.fullmatch(text)
+    return int(number[1]) if number else text
+
+
+def _colours(names: list[str]) -> list[str]:
+    """A different colour for each class: the customary one where its name has one."""
+    customary = {
+        name: colour
+        for name in names
+        for stems, colour in reversed(CUSTOMARY_COLOURS.items())
+        if any(re.match(stems, word) for word in re.findall(r"[a-z]+", name.lower()))
+    }
+    plain = () if customary else tuple(CUSTOMARY_COLOURS.values())[:7]
+    spare = iter((*plain, *OTHER_COLOURS, *map(_generated_colour, range(len(names)))))
+    colours: list[str] = []
+    for name in names:
+        is_free = name in customary and customary[name] not in colours
+        colours.append(customary[name] if is_free else next(spare))
+    return colours
+
+
+def _generated_colour(index: int) -> str:
+    """Hues a golden angle apart, at three lightnesses."""
+    rgb = colorsys.hls_to_rgb(index * 0.381966 % 1, (0.35, 0.55, 0.75)[index % 3], 0.6)
+    return "#" + bytes(round(255 * channel) for channel in rgb).hex()

@@ -1,0 +1,67 @@
+"""The forms in which a job takes its inputs: paths, or layers that QGIS has already read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Union
+
+from ..core.errors import TruthTrailError, listed
+
+PathLike = Union[str, "os.PathLike[str]"]
+
+
+@dataclass(frozen=True)
+class Raster:
+    """An image for GDAL to open, with settings that replace those in its file."""
+
+    path: str
+    crs: str | None = None
+    # For a band, counted from 1: the (lowest, highest) ranges of stored values that are nodata.
+    nodata: Mapping[int, Sequence[tuple[float, float]]] = field(default_factory=dict)
+
+
+class Feature(NamedTuple):
+    id: int
+    wkb: bytes | None
+    value: object = None  # of the class field
+
+
+@dataclass(frozen=True)
+class Vector:
+    """Features in memory."""
+
+    name: str
+    crs: str  # "" for the image's
+    features: Sequence[Feature]
+    origin: LayerPath | None = None  # where they are stored, so that no output replaces them
+
+
+class LayerPath(NamedTuple):
+    """A file, and perhaps one of its layers."""
+
+    path: str
+    layer: str | None = None
+
+    @classmethod
+    def parse(cls, text: PathLike) -> LayerPath:
+        """Read QGIS's notation.
+
+        >>> LayerPath.parse("season.gpkg|layername=labels")
+        LayerPath(path='season.gpkg', layer='labels')
+        """
+        path, _, layer = os.fspath(text).partition("|layername=")
+        return cls(path, layer or None)
+
+    def __str__(self) -> str:
+        return f"{self.path}|layername={self.layer}" if self.layer else self.path
+
+
+ImageSource = Union[PathLike, Sequence[PathLike], Raster]
+VectorSource = Union[PathLike, Vector]
+
+
+def no_such_field(title: str, field: str, fields: list[str]) -> TruthTrailError:
+    problem = f"has no field {field!r}" if field else "needs a CLASS_FIELD"
+    return TruthTrailError(f"{title} {problem}. Name one of its fields: {listed(fields)}.")

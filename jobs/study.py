@@ -1,0 +1,129 @@
+"""The inputs that `make_map` and `plan` share, opened and checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..core.errors import counted, listed, require_number
+from ..core.learning.features import Examples, FeatureSpace
+from ..core.progress import Monitor
+from ..core.windows import Window
+from ..core.workers import Workers
+from ..geodata.grid import Grid
+from ..geodata.image import Image, open_image
+from ..geodata.labels import Labels, read_labels
+from ..geodata.legend import Legend
+from ..geodata.outputs import Outputs
+from ..geodata.polygons import Polygons, read_area
+from ..geodata.sources import ImageSource, LayerPath, Vector, VectorSource
+from ..geodata.vectors import read_vector
+from .scene import Scene, survey
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The learning parameters, as the user gave them."""
+
+    image: ImageSource
+    labels: VectorSource | None
+    class_field: str | None
+    area: VectorSource | None
+    context: str
+    reduction: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Training:
+    space: FeatureSpace
+    examples: Examples
+    legend: Legend  # of the classes that the examples hold
+
+
+@dataclass(frozen=True)
+class Study:
+    inputs: Inputs
+    image: Image
+    labels: Labels
+    area: Polygons | None
+    workers: Workers
+    monitor: Monitor
+
+    @property
+    def seed(self) -> int:
+        return self.inputs.seed
+
+    @property
+    def grid(self) -> Grid:
+        return self.image.grid
+
+    @property
+    def window(self) -> Window:
+        """The part of the image that is to be mapped."""
+        return self.area.window if self.area else self.grid.window
+
+    @cached_property
+    def scene(self) -> Scene:
+        """Surveyed on first use, so that a job can refuse bad input before any pixel is read."""
+        inputs = self.inputs
+        return survey(
+            self.image, inputs.reduction, inputs.context, self.seed, self.workers, self.monitor
+        )
+
+    def describe(
+        self, others: list[np.ndarray], monitor: Monitor
+    ) -> tuple[Training, list[np.ndarray]]:
+        """The training data, and the features of other sets of pixels, in one pass."""
+        scene = self.scene
+        sets = [scene.sample, self.labels.pixels, *others]
+        features = scene.features_at(np.concatenate(sets), self.workers, monitor)
+        sample, labelled, *rest = np.split(features, np.cumsum(list(map(len, sets)))[:-1], axis=1)
+        space = FeatureSpace(scene.context.groups, scene.context.positional, sample)
+        return Training(space, *self._examples(labelled)), rest
+
+    def _examples(self, features: np.ndarray) -> tuple[Examples, Legend]:
+        labels, monitor = self.labels, self.monitor
+        usable = ~np.isnan(features[0])
+        if not usable.all():
+            skipped = counted(int((~usable).sum()), "labelled pixel")
+            monitor.warn(f"{labels.title}: skipped {skipped} on nodata.")
+        present, classes = np.unique(labels.classes[usable], return_inverse=True)
+        kept = [labels.legend.classes[index] for index in present]
+        if lost := [entry.name for entry in labels.legend.classes if entry not in kept]:
+            monitor.warn(f"{labels.title}: no usable label is left of {listed(lost)}.")
+        examples = Examples(features[:, usable], classes, labels.patches[usable])
+        monitor.info(f"Classes: {len(kept)}. Labelled pixels to learn from: {len(examples):,}.")
+        return examples, labels.legend._replace(classes=kept)
+
+
+@contextmanager
+def open_study(
+    inputs: Inputs, outputs: Outputs, workers: int | Executor | None, monitor: Monitor
+) -> Iterator[Study]:
+    """Read the inputs, refusing any that an output would replace. Files close with the block."""
+    require_number("SEED", inputs.seed, 0, 2**31 - 1)
+    labels = Vector("none", "", []) if inputs.labels is None else inputs.labels
+    with closing(open_image(inputs.image, monitor)) as image, Workers(workers) as pool:
+        outputs.protect("IMAGE", map(LayerPath, image.files))
+        vector = read_input("LABELS", labels, outputs, inputs.class_field or "")
+        labelled = read_labels(vector, image.grid, inputs.seed, monitor.part(0, 0.5))
+        area = None
+        if inputs.area is not None:
+            area = read_area(
+                read_input("AREA", inputs.area, outputs), image.grid, monitor.part(0.5, 0.5)
+            )
+        yield Study(inputs, image, labelled, area, pool, monitor.part(0.5, 1))
+
+
+def read_input(
+    parameter: str, source: VectorSource, outputs: Outputs, field: str | None = None
+) -> Vector:
+    vector = read_vector(source, parameter, field)
+    outputs.protect(parameter, [vector.origin] if vector.origin else [])
+    return vector

@@ -1,0 +1,1 @@
+"""The menu and toolbar. They run the algorithms, and compute nothing."""
