@@ -2,22 +2,44 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
 
 import numpy as np
+from scipy.linalg import get_blas_funcs
 
 SERIAL_PRODUCT = 2**18  # multiplications up to which OpenBLAS stays on the calling thread
+# Debian's QGIS links GSL, whose plain CBLAS then stands in for numpy's and is many times slower.
+# scipy calls BLAS by its Fortran names, which GSL does not have.
+NUMPY_IS_SLOW = sys.platform == "linux" and b"libgslcblas" in Path("/proc/self/maps").read_bytes()
 
 
-def multiply(matrix: np.ndarray, columns: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+def product(*matrices: np.ndarray) -> np.ndarray:
+    """`a @ b @ ...` through scipy, for every large product outside the workers' threads."""
+    return reduce(_gemm, matrices)
+
+
+def _gemm(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    if not (a.size and b.size):
+        return a @ b
+    # Fortran reads a C array as its transpose, so (b' a')' needs no copy.
+    flip_a, flip_b = a.flags.f_contiguous, b.flags.f_contiguous
+    gemm = get_blas_funcs("gemm", (a, b))
+    return gemm(1, b if flip_b else b.T, a if flip_a else a.T, trans_a=flip_b, trans_b=flip_a).T
+
+
+def multiply(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """`matrix @ columns` in float32, on the calling thread alone.
 
     Our own threads already fill the cores. When BLAS starts more, they queue for its lock, and
     two cores run no faster than one. So it is handed a stack of narrow products.
     """
+    if NUMPY_IS_SLOW:
+        return product(matrix, columns).astype(np.float32, copy=False)
     count = columns.shape[1]
-    if out is None:
-        out = np.empty((len(matrix), count), np.float32)
+    out = np.empty((len(matrix), count), np.float32)
     width = max(SERIAL_PRODUCT // max(matrix.size, 1) // 8 * 8, 8)
     whole = count - count % width
 
@@ -65,14 +87,16 @@ def principal_axes(covariance: np.ndarray, most: int) -> tuple[np.ndarray, np.nd
 
 def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """(m, n) squared distances between the columns of (features, m) and (features, n)."""
-    distances = a.T @ (-2 * b)
+    distances = product(a.T, -2 * b)
     distances += np.square(a).sum(axis=0)[:, None]
     distances += np.square(b).sum(axis=0)
     return np.maximum(distances, 0, out=distances)
 
 
-def first_maximum(scores: np.ndarray) -> np.ndarray:
-    """`scores.argmax(axis=0)` as uint8, for up to 255 rows, at several times numpy's speed."""
+def first_equal(scores: np.ndarray, best: np.ndarray) -> np.ndarray:
+    """In each column, the first of up to 255 rows that equals `best`, as uint8.
+
+    With the columns' maxima, this is `argmax(axis=0)` at several times numpy's speed.
+    """
     countdown = np.arange(len(scores), 0, -1, dtype=np.uint8)[:, None]
-    is_best = (scores == scores.max(axis=0)).view(np.uint8)
-    return np.uint8(len(scores)) - (is_best * countdown).max(axis=0)
+    return np.uint8(len(scores)) - ((scores == best).view(np.uint8) * countdown).max(axis=0)

@@ -40,9 +40,8 @@ class MapWriter(ExitStack):
             self._create("PROBABILITIES", [entry.name for entry in classes], np.float32, np.nan)
 
     def write(self, window: Window, prediction: Prediction) -> None:
-        indices = np.where(np.isnan(prediction.entropy), len(self._codes) - 1, prediction.classes)
         planes = {
-            "CLASSES": self._codes.take(indices)[None],
+            "CLASSES": self._codes.take(prediction.classes)[None],
             "ENTROPY": prediction.entropy[None],
             "PROBABILITIES": prediction.probabilities,
         }

@@ -55,4 +55,5 @@ def write_table(table: Table, draft: Draft) -> None:
                 feature[name] = value
             layer.CreateFeature(feature)
         layer.CommitTransaction()
-        del layer, dataset  # closing writes the rest
+        dataset.FlushCache()  # closing would write the rest too, but cannot raise
+        del layer, dataset

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..core.errors import TruthTrailError, look_up
 from ..core.learning.bands import REDUCTIONS, Reduction, useless_bands
 from ..core.learning.context import CONTEXTS, Context
 from ..core.learning.features import FeatureBlock
+from ..core.linear import multiply
 from ..core.progress import Monitor
 from ..core.windows import Window
 from ..core.workers import Workers
@@ -19,7 +20,7 @@ from ..geodata.image import Image
 from ..geodata.sampling import Region, Sample, sample_pixels
 
 SAMPLE_SIZE = 8000
-VALUES_AT_ONCE = 2**22  # bands x pixels, so that hundreds of bands take no more memory than ten
+VALUES_AT_ONCE = 2**20  # bands x pixels, so that hundreds of bands take no more memory than ten
 GATHERING_SIDE = 256  # scattered pixels within one such square share a read
 
 
@@ -32,6 +33,11 @@ class Scene:
 
     def describe(self, window: Window) -> FeatureBlock:
         """The features of a window, or of a slightly larger one that is whole cells."""
+        if not self.context.halo:
+            # Nothing mixes pixels, so the reduction can share one product with the model.
+            bands, valid = self._centred(window)
+            block = self.context.describe(bands.reshape(-1, *window.shape), valid, window)
+            return replace(block, pending=self.reduction.matrix)
         window = window.snapped(self.context.cell)
         outer = window.grown(self.context.halo)
         components = np.zeros((len(self.reduction.axes), *outer.shape), np.float32)
@@ -41,10 +47,15 @@ class Scene:
         for row in range(top, bottom, step):
             strip = Window(row, left, min(row + step, bottom), right)
             rows, columns = strip.within(outer)
-            values, valid[rows, columns], has_gaps = self.image.read(strip)
-            reduced = self.reduction(values.reshape(len(values), -1), has_gaps)
+            bands, valid[rows, columns] = self._centred(strip)
+            reduced = multiply(self.reduction.matrix, bands)
             components[:, rows, columns] = reduced.reshape(-1, *strip.shape)
         return self.context.describe(components, valid, window)
+
+    def _centred(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """A window's centred (bands, pixels), and which of its (rows, columns) are valid."""
+        values, valid, has_gaps = self.image.read(window)
+        return self.reduction.centre(values.reshape(len(values), -1), has_gaps), valid
 
     def features_at(self, pixels: np.ndarray, workers: Workers, monitor: Monitor) -> np.ndarray:
         """The (features, pixels) vectors of any pixels; NaN for those on nodata."""

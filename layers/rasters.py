@@ -17,7 +17,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 # As #aarrggbb. Lightness falls steadily, so the ramps read in grey and without colour vision.
-ENTROPY_RAMP = ("#00fff3b0", "#40fdd26e", "#a0f5853f", "#e0b8326e", "#f0320a5e")
+ENTROPY_RAMP = ("#00fff3b0", "#30fdd26e", "#70f5853f", "#a0b8326e", "#d0320a5e")
 PROBABILITY_RAMP = ("#00ffffff", "#9060b0c8", "#f016347a")
 
 
@@ -33,7 +33,7 @@ def style_classes(layer: QgsRasterLayer, legend: Sequence[tuple[int, str, str]])
 
 def style_entropy(layer: QgsRasterLayer, class_count: int) -> None:
     """Clear where the model is sure, dark where it has no idea. Rounds share one scale."""
-    _ramp(layer, ENTROPY_RAMP, math.log(class_count))
+    _ramp(layer, ENTROPY_RAMP, round(math.log(class_count), 2))
 
 
 def style_probabilities(layer: QgsRasterLayer) -> None:

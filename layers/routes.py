@@ -35,14 +35,23 @@ def style_stops(layer: QgsVectorLayer) -> None:
 
 def style_route(layer: QgsVectorLayer) -> None:
     """A cased line with an arrow on each leg, and a star at home."""
-    line = QgsLineSymbol([_stroke("white", 1.3), _stroke(INK, 0.6)])
-    line.appendSymbolLayer(_markers("centralpoint", "filled_arrowhead", INK, 4, offset="0.8,0"))
-    home = QgsLineSymbol([_markers("firstvertex", "star", "#f28522", 7, rotate=False)])
+    arrow = _markers("centralpoint", "filled_arrowhead", INK, 4, offset="0.8,0")
+    star = _markers("firstvertex", "star", "#f28522", 7, rotate=False)
+    star.setRenderingPass(1)  # above the last leg, which ends there
+    line, home = _line(_stroke("white", 1.3), _stroke(INK, 0.6), arrow), _line(star)
     root = QgsRuleBasedRenderer.Rule(None)
     root.appendChild(QgsRuleBasedRenderer.Rule(line, label="Route"))
     root.appendChild(QgsRuleBasedRenderer.Rule(home, filterExp='"leg" = 1', label="Home"))
-    home.symbolLayer(0).setRenderingPass(1)  # above the last leg, which ends there
     layer.setRenderer(QgsRuleBasedRenderer(root))
+
+
+def _line(*layers: QgsSymbolLayer) -> QgsLineSymbol:
+    """In QGIS 3.22 the constructor does not take over its layers, and Python would free them."""
+    symbol = QgsLineSymbol()
+    symbol.deleteSymbolLayer(0)
+    for layer in layers:
+        symbol.appendSymbolLayer(layer)
+    return symbol
 
 
 def _stroke(colour: str, millimetres: float) -> QgsSymbolLayer:

@@ -43,11 +43,20 @@ class Reduction:
     precision: np.ndarray  # of the standardised bands
     axes: np.ndarray  # (components, bands), for the standardised bands
 
-    def __call__(self, bands: np.ndarray, has_gaps: bool = True) -> np.ndarray:
-        centred = bands - self.mean[:, None]
+    @property
+    def matrix(self) -> np.ndarray:
+        """From centred bands to components."""
+        return (self.axes / self.deviation).astype(np.float32)
+
+    def __call__(self, bands: np.ndarray) -> np.ndarray:
+        return multiply(self.matrix, self.centre(bands.copy(), has_gaps=True))
+
+    def centre(self, bands: np.ndarray, has_gaps: bool) -> np.ndarray:
+        """Subtract the means and fill the gaps, in place. Pixels with no band become 0."""
+        bands -= self.mean[:, None]
         if has_gaps:
-            self._fill_gaps(centred)
-        return multiply((self.axes / self.deviation).astype(np.float32), centred)
+            self._fill_gaps(bands)
+        return bands
 
     def _fill_gaps(self, centred: np.ndarray) -> None:
         """Give each missing value its Gaussian expectation, given the pixel's other bands."""

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
-from ..linear import Projection, first_maximum
+from ..linear import Projection, first_equal
 from .features import FeatureBlock
 
-PIXELS_AT_ONCE = 8192  # enough to hide Python's overhead, few enough to stay in the cache
+PIXELS_AT_ONCE = 16384  # enough to hide Python's overhead, few enough to stay in the cache
 
 
 class Prediction(NamedTuple):
     """A block of the map. Only pixels that were asked for have values."""
 
-    classes: np.ndarray  # (rows, columns), as indices from 0
+    classes: np.ndarray  # (rows, columns), as indices from 0; one past the last elsewhere
     entropy: np.ndarray  # (rows, columns), NaN elsewhere
     probabilities: np.ndarray  # (classes, rows, columns), NaN elsewhere; empty unless asked for
 
@@ -28,17 +29,19 @@ class Classifier:
 
     class_count: int
     projection: Projection
-    head: Callable[[np.ndarray], np.ndarray]  # (projected, pixels) -> (classes, pixels)
+    head: Callable[
+        [np.ndarray], np.ndarray
+    ]  # to (classes, pixels) log-probabilities, plus any constant
     held_out: np.ndarray | None = None  # each example's class as predicted without its patch
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """The (classes, pixels) probabilities of (features, pixels)."""
-        return self.head(self.projection(features))
+        return softmax(self.head(self.projection(features)))
 
     def predict(self, block: FeatureBlock, wanted: np.ndarray, probabilities: bool) -> Prediction:
         """Classify the pixels of a block where `wanted` is true."""
         height, width = wanted.shape
-        classes = np.zeros(wanted.size, np.uint8)
+        classes = np.full(wanted.size, self.class_count, np.uint8)
         entropies = np.full(wanted.size, np.nan, np.float32)
         kept = np.full((self.class_count if probabilities else 0, wanted.size), np.nan, np.float32)
         step = block.cell * max(PIXELS_AT_ONCE // (width * block.cell), 1)
@@ -51,10 +54,10 @@ class Classifier:
             if not strip.all():
                 inside = np.flatnonzero(strip)
                 projected, pixels = projected.take(inside, axis=1), top * width + inside
-            shares = self.head(projected)
-            classes[pixels] = first_maximum(shares)
-            entropies[pixels] = entropy(shares)
-            kept[:, pixels] = shares[: len(kept)]
+            scores = self.head(projected)
+            if probabilities:
+                kept[:, pixels] = softmax(scores.copy())
+            classes[pixels], entropies[pixels] = _class_and_entropy(scores)
         return Prediction(
             classes.reshape(height, width),
             entropies.reshape(height, width),
@@ -62,11 +65,19 @@ class Classifier:
         )
 
 
+def _class_and_entropy(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same as from `softmax(scores)`, with one logarithm a pixel. It spoils `scores`."""
+    best = scores.max(axis=0)
+    classes = first_equal(scores, best)
+    scores -= best
+    weights = np.exp(scores)
+    total = weights.sum(axis=0)
+    return classes, np.log(total) - np.einsum("cp,cp->p", weights, scores) / total
+
+
 def entropy(probabilities: np.ndarray) -> np.ndarray:
     """The entropy in nats of each column of (classes, pixels)."""
-    logs = probabilities + np.float32(1e-30)
-    np.log(logs, out=logs)
-    return np.abs(np.einsum("cp,cp->p", probabilities, logs))
+    return entr(probabilities).sum(axis=0)
 
 
 def margin(probabilities: np.ndarray) -> np.ndarray:
@@ -78,7 +89,6 @@ def margin(probabilities: np.ndarray) -> np.ndarray:
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Turn (classes, pixels) scores into probabilities, in place."""
     scores -= scores.max(axis=0)
-    np.maximum(scores, -60, out=scores)  # smaller results would be denormal, which is slow
     np.exp(scores, out=scores)
     scores *= 1 / scores.sum(axis=0)
     return scores

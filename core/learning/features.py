@@ -22,11 +22,14 @@ class FeatureBlock:
     of_pixels: np.ndarray  # (features, rows, columns)
     of_cells: np.ndarray  # (features, rows / cell, columns / cell)
     cell: int
+    pending: np.ndarray | None = None  # a matrix that is yet to be applied to `of_pixels`
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The (features, pixels) vectors at rows and columns of the image; NaN on nodata."""
         rows, columns = rows - self.window.top, columns - self.window.left
         own = self.of_pixels[:, rows, columns]
+        if self.pending is not None:
+            own = multiply(self.pending, own)
         shared = self.of_cells[:, rows // self.cell, columns // self.cell]
         return np.where(self.valid[rows, columns], np.vstack([own, shared]), np.float32("nan"))
 
@@ -34,6 +37,8 @@ class FeatureBlock:
         """The (outputs, pixels) projection of whole rows of cells, never building their vectors."""
         split = len(self.of_pixels)
         own = self.of_pixels[:, rows].reshape(split, -1)
+        if self.pending is not None:
+            projection = Projection(projection.matrix @ self.pending, projection.offset)
         if not len(self.of_cells):
             return projection(own)
         cells = self.of_cells[:, rows.start // self.cell : rows.stop // self.cell]

@@ -7,31 +7,40 @@ the last bit wherever its block begins.
 from __future__ import annotations
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 
-def box_sum(planes: np.ndarray, *sides: int) -> np.ndarray:
+def box_sum(planes: np.ndarray, *sides: int, out: np.ndarray | None = None) -> np.ndarray:
     """Sums over a square of each odd side in turn. Each trims `side // 2` from every edge.
 
     >>> box_sum(np.ones((5, 6)), 3, 3)
     array([[81., 81.]])
     """
-    for _axis in range(2):
-        for side in sides:
-            planes = _run_sum(planes, side)
-        planes = planes.swapaxes(-1, -2)
-    return planes
+    height, width = planes.shape[-2:]
+    lost = sum(sides) - len(sides)
+    if out is None:
+        out = np.empty((*planes.shape[:-2], height - lost, width - lost), planes.dtype)
+    # One plane at a time stays in the cache, and as one long row it needs no inner loops.
+    # The sums that run over the end of a row are dropped afterwards.
+    for index in np.ndindex(planes.shape[:-2]):
+        values = planes[index].ravel()
+        for stride in (width, 1):
+            for side in sides:
+                values = _run_sum(values, side, stride)
+        out[index] = sliding_window_view(values, width - lost)[::width]
+    return out
 
 
-def _run_sum(values: np.ndarray, length: int) -> np.ndarray:
-    """Sums of `length` consecutive rows, by doubling: about log2(length) additions."""
+def _run_sum(values: np.ndarray, length: int, stride: int) -> np.ndarray:
+    """Sums of `length` values that lie `stride` apart, by doubling: about log2(length) passes."""
     if length == 1:
         return values
     half = length // 2
-    halves = _run_sum(values, half)
-    sums = halves[..., :-half, :] + halves[..., half:, :]
+    halves = _run_sum(values, half, stride)
+    sums = halves[: -half * stride] + halves[half * stride :]
     if length % 2:
-        sums = sums[..., :-1, :]
-        sums += values[..., length - 1 :, :]
+        sums = sums[:-stride]
+        sums += values[(length - 1) * stride :]
     return sums
 
 

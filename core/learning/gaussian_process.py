@@ -10,9 +10,10 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize_scalar
 
 from ..keys import groups, turns
-from .classifier import Classifier
+from ..linear import product
+from .classifier import Classifier, softmax
 from .features import Examples, FeatureSpace
-from .kernel import Kernel, fit_metric
+from .kernel import PRIOR_VARIANCE, Kernel, fit_metric
 
 MOST_INDUCING_POINTS = 800
 MOST_METRIC_EXAMPLES = 400
@@ -43,18 +44,21 @@ class GaussianProcess:
 
         precision = np.eye(inducing.shape[1])
         for _, basis, noise in self._batches():
-            precision += (basis / noise) @ basis.T
+            precision += product(basis / noise, basis.T)
         self._spread = _inverse_root(precision)  # S' S = P^-1
 
     def covariance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """The (m, n) posterior covariance between (features, m) and (features, n)."""
         a, b = self.projection(a), self.projection(b)
-        return Kernel(a)(b) - self._kernel(a).T @ self._explained() @ self._kernel(b)
+        return Kernel(a)(b) - product(
+            self._kernel(a).T, product(self._explained(), self._kernel(b))
+        )
 
     def _explained(self) -> np.ndarray:
         """E such that the examples lower the prior covariance by k(a, Z) E k(Z, b)."""
-        unexplained = self._spread @ self._whitening
-        return (self._whitening.T @ self._whitening - unexplained.T @ unexplained).astype("f4")
+        unexplained = product(self._spread, self._whitening)
+        inverse = product(self._whitening.T, self._whitening)
+        return (inverse - product(unexplained.T, unexplained)).astype(np.float32)
 
     def classifier(self) -> Classifier:
         """The posterior mean as probabilities, calibrated on each patch as seen from the rest."""
@@ -83,7 +87,7 @@ class GaussianProcess:
         scores = np.empty_like(targets)
         for batch, basis, noise in self._batches():
             residuals = targets[:, batch] - weights @ basis
-            spread = self._spread @ basis
+            spread = product(self._spread, basis)
             for patch in groups(self._examples.patches[batch]):
                 hat = spread[:, patch].T @ spread[:, patch] / noise[patch]
                 errors = np.linalg.solve(np.eye(len(patch)) - hat, residuals[:, patch].T)
@@ -95,8 +99,8 @@ class GaussianProcess:
         examples = self._examples
         batch_of_patch = np.cumsum(np.bincount(examples.patches)) // EXAMPLES_AT_ONCE
         for batch in groups(batch_of_patch[examples.patches]):
-            basis = self._whitening @ self._kernel(self._points[:, batch])
-            beyond_inducing = np.maximum(1 - np.square(basis).sum(axis=0), 0)
+            basis = product(self._whitening, self._kernel(self._points[:, batch]))
+            beyond_inducing = np.maximum(PRIOR_VARIANCE - np.square(basis).sum(axis=0), 0)
             yield batch, basis, self.noise + beyond_inducing
 
 
@@ -110,18 +114,16 @@ class _Head:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         scores = self.kernel.weighted_sums(self.weights, points)
         scores += self.base
-        return _probabilities(scores, self.sharpness)
+        return _log_weights(scores, self.sharpness)
 
 
-def _probabilities(scores: np.ndarray, sharpness: float) -> np.ndarray:
-    """p is proportional to (max(score, 0) + floor) ^ sharpness. A softmax is overconfident."""
-    shares = np.maximum(scores, 0)
-    shares += SCORE_FLOOR
-    np.log(shares, out=shares)
-    shares *= sharpness
-    np.exp(shares, out=shares)
-    shares *= 1 / shares.sum(axis=0)
-    return shares
+def _log_weights(scores: np.ndarray, sharpness: float) -> np.ndarray:
+    """p is proportional to (max(score, 0) + floor) ^ sharpness; exp(score) is overconfident."""
+    weights = scores * (scores > 0)
+    weights += SCORE_FLOOR
+    np.log(weights, out=weights)
+    weights *= sharpness
+    return weights
 
 
 def _fit_sharpness(held_out: np.ndarray, examples: Examples) -> float:
@@ -132,7 +134,7 @@ def _fit_sharpness(held_out: np.ndarray, examples: Examples) -> float:
     votes[np.bincount(examples.classes, votes)[examples.classes] < 1.5] = 0
 
     def cost(log_ratio: float) -> float:
-        shares = _probabilities(held_out, median * np.exp(log_ratio))
+        shares = softmax(_log_weights(held_out, median * np.exp(log_ratio)))
         truths = shares[examples.classes, np.arange(len(examples))]
         return (log_ratio / deviation) ** 2 / 2 - votes @ np.log(truths)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from ..linear import Projection, multiply, principal_axes, squared_distances
+from ..linear import Projection, multiply, principal_axes, product, squared_distances
 from .features import Examples, FeatureSpace
 
 DIMENSIONS = 32
@@ -15,6 +15,9 @@ DIMENSIONS = 32
 TOTAL_WEIGHT_PRIOR = (0.35, 0.25)
 NOISE_PRIOR = (0.3, 0.2)
 ROUNDING_ROOM = 1e-5
+LEAST_SQUARED_DISTANCE = 1e-3
+PRIOR_VARIANCE = np.exp(-np.sqrt(LEAST_SQUARED_DISTANCE))
+ANCHORS_AT_ONCE, PIXELS_AT_ONCE = 80, 1440
 
 
 class Kernel:
@@ -23,23 +26,27 @@ class Kernel:
     def __init__(self, anchors: np.ndarray) -> None:
         # |a - x|^2 is one product of (-2a, |a|^2, 1) with (x, 1, |x|^2). A little room for
         # rounding keeps it positive, which saves a pass over the largest array.
-        lengths = (np.square(anchors).sum(axis=0) + 1e-3) * (1 + ROUNDING_ROOM)
+        lengths = (np.square(anchors).sum(axis=0) + LEAST_SQUARED_DISTANCE) * (1 + ROUNDING_ROOM)
         ones = np.full(len(lengths), 1 + ROUNDING_ROOM)
         self._anchors = np.ascontiguousarray(np.vstack([-2 * anchors, lengths, ones]).T, np.float32)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """The (m, n) covariances with (dimensions, n) points."""
-        return _decay(self._anchors @ _lifted(points))
+        return _decay(product(self._anchors, _lifted(points)))
 
     def weighted_sums(self, weights: np.ndarray, points: np.ndarray) -> np.ndarray:
         """`weights @ self(points)`, a cacheful at a time. Mapping spends its time here."""
         lifted = _lifted(points)
-        sums = np.empty((len(weights), points.shape[1]), np.float32)
-        step = 256
-        for start in range(0, points.shape[1], step):
-            chunk = slice(start, start + step)
-            multiply(weights, _decay(multiply(self._anchors, lifted[:, chunk])), sums[:, chunk])
+        sums = np.zeros((len(weights), points.shape[1]), np.float32)
+        for pixels in _slices(points.shape[1], PIXELS_AT_ONCE):
+            for anchors in _slices(len(self._anchors), ANCHORS_AT_ONCE):
+                covariances = _decay(multiply(self._anchors[anchors], lifted[:, pixels]))
+                sums[:, pixels] += multiply(weights[:, anchors], covariances)
         return sums
+
+
+def _slices(count: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def _lifted(points: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import TruthTrailError, look_up
 from ..libraries import require
 from ..linear import Projection
-from .classifier import Classifier, softmax
+from .classifier import Classifier
 from .features import Examples, FeatureSpace
 from .gaussian_process import GaussianProcess
 
@@ -99,7 +99,7 @@ def _standardiser(space: FeatureSpace, examples: Examples) -> Projection:
 
 
 def _linear(standardise: Projection, fitted: Any) -> Classifier:
-    """A fitted linear model as one product and a softmax, far faster than its `predict_proba`."""
+    """A fitted linear model as one product, far faster than its `predict_proba`."""
     slopes, intercepts = fitted.coef_, fitted.intercept_
     if len(slopes) == 1:  # two classes: the log-odds of the second
         slopes, intercepts = np.vstack([0 * slopes, slopes]), np.append(0, intercepts)
@@ -108,7 +108,7 @@ def _linear(standardise: Projection, fitted: Any) -> Classifier:
         slopes @ standardise.matrix,
         slopes @ standardise.offset + intercepts,
     )
-    return Classifier(len(slopes), scores, softmax)
+    return Classifier(len(slopes), scores, np.asarray)
 
 
 def _fit_estimator(
@@ -134,4 +134,4 @@ class _EstimatorHead:
                 f"{type(self.fitted).__name__}.predict_proba must give finite probabilities "
                 f"of shape {shape}, one column for each class. It gave shape {shares.shape}."
             )
-        return np.ascontiguousarray(shares.T, np.float32)
+        return np.log(np.maximum(shares.T, 1e-30, order="C", dtype=np.float32))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..linear import Projection, first_maximum, squared_distances
+from ..linear import Projection, first_equal, squared_distances
 from ..windows import Window
 from .features import FeatureBlock
 from .filters import box_sum, cell_sum, trimmed
@@ -64,8 +64,8 @@ class Multiscale:
         """For each smoothing, the square roots of the clusters' shares around each cell."""
         nearest = np.empty(valid.shape, np.uint8)
         for top in range(0, len(valid), 16):  # few rows at a time, to stay in the cache
-            rows = components[:, top : top + 16].reshape(len(components), -1)
-            nearest[top : top + 16].ravel()[:] = first_maximum(self._closeness(rows))
+            closeness = self._closeness(components[:, top : top + 16].reshape(len(components), -1))
+            nearest[top : top + 16].ravel()[:] = first_equal(closeness, closeness.max(axis=0))
         nearest[~valid] = CLUSTERS
         clusters = np.arange(len(self._closeness.offset), dtype=np.uint8)[:, None, None]
         counts = cell_sum((nearest == clusters).view(np.uint8), CELL).astype(np.float32)
@@ -73,7 +73,7 @@ class Multiscale:
         for smoothing in HISTOGRAM_SMOOTHINGS:
             near = box_sum(trimmed(counts, HALO_CELLS - _reach(smoothing)), *smoothing)
             near /= np.maximum(near.sum(axis=0), 1)
-            histograms.append(np.sqrt(near))
+            histograms.append(np.sqrt(near, out=near))
         return histograms
 
     def _texture(self, components: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -96,8 +96,8 @@ def _local_means(components: np.ndarray, weight: np.ndarray) -> np.ndarray:
     for planes, smoothing in zip(means[1:], MEAN_SMOOTHINGS):
         margin = HALO - _reach(smoothing)
         share = 1 / np.maximum(box_sum(trimmed(weight, margin), *smoothing), 1)
-        for plane, component in zip(planes, trimmed(components, margin)):
-            np.multiply(box_sum(component, *smoothing), share, out=plane)
+        box_sum(trimmed(components, margin), *smoothing, out=planes)
+        planes *= share
     return means.reshape(-1, *own.shape[1:])
 
 

@@ -1,0 +1,23 @@
+# Each target installs what it needs, QGIS included. Add QGIS=conda to use QGIS 3.44.
+RUN := scripts/with-qgis
+
+.PHONY: demo test lint zip bench
+
+demo:
+	$(RUN) python scripts/demo.py demo
+
+test:
+	$(RUN) python -m pytest
+
+lint:
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy -p truthtrail
+
+zip:
+	python3 scripts/make_zip.py dist
+
+bench:
+	$(RUN) python -m benchmarks.accuracy
+	$(RUN) python -m benchmarks.speed
+	$(RUN) python -m benchmarks.interfaces

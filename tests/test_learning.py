@@ -1,0 +1,142 @@
+"""The fast arithmetic beside slow and obvious versions of it."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import uniform_filter
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import KNeighborsClassifier
+
+from truthtrail.core import options
+from truthtrail.core.learning import gaussian_process
+from truthtrail.core.learning.bands import fit_pca
+from truthtrail.core.learning.features import Examples, FeatureSpace
+from truthtrail.core.learning.filters import box_sum, trimmed
+from truthtrail.core.learning.gaussian_process import GaussianProcess
+from truthtrail.core.learning.models import learner_for
+from truthtrail.core.learning.validation import deal_folds
+from truthtrail.core.linear import multiply, product
+from truthtrail.core.planning.joint import NOISE_SHARE, VarianceReduction
+
+seeds = st.integers(0, 2**31 - 1)
+rng_for = np.random.default_rng
+
+
+def blobs(count, class_count=3, seed=0, patch_size=1):
+    """A feature space, and examples of classes that lie well apart in it."""
+    rng = rng_for(seed)
+    centres = 4 * np.eye(8)[:, :class_count]
+
+    def draw(classes):
+        return (centres[:, classes] + rng.normal(size=(8, len(classes)))).astype("f4")
+
+    patches = np.arange(count) // patch_size
+    space = FeatureSpace((5, 3), 0, draw(np.arange(500) % class_count))
+    return space, Examples(draw(patches % class_count), patches % class_count, patches)
+
+
+def prior(process, a, b):
+    return np.exp(-np.sqrt(cdist(process.projection(a).T, process.projection(b).T) ** 2 + 1e-3))
+
+
+def posterior(process, known, noise, a, b):
+    inverse = np.linalg.inv(prior(process, known, known) + np.diag(noise))
+    return prior(process, a, b) - prior(process, a, known) @ inverse @ prior(process, known, b)
+
+
+@given(seeds, st.integers(1, 90), st.integers(1, 90), st.integers(0, 900))
+def test_multiply_is_the_matrix_product(seed, rows, inner, count):
+    a, b = (rng_for(seed).normal(size=s).astype("f4") for s in ((rows, inner), (inner, count)))
+    np.testing.assert_allclose(multiply(a, b), a @ b, atol=1e-3)
+    for orders in ("CC", "CF", "FC", "FF"):
+        np.testing.assert_allclose(product(*map(np.copy, (a, b), orders)), a @ b, atol=1e-3)
+
+
+@given(seeds, st.sampled_from([3, 5, 7, 15]), st.integers(15, 40), st.integers(15, 40))
+def test_box_sum_is_a_box_filter(seed, side, height, width):
+    planes = rng_for(seed).random((2, height, width))
+    expected = trimmed(uniform_filter(planes, (1, side, side)), side // 2) * side**2
+    np.testing.assert_allclose(box_sum(planes, side), expected)
+
+
+def test_a_missing_band_is_inferred_from_the_others():
+    rng = rng_for(0)
+    bands = (rng.normal(size=(6, 2)) @ rng.normal(size=(2, 3000))).astype("f4")
+    cloudy = bands.copy()
+    cloudy[:2, :500] = cloudy[4, 300:900] = np.nan
+    reduce = fit_pca(cloudy)
+    np.testing.assert_allclose(reduce(cloudy)[:2], reduce(bands)[:2], atol=0.3)
+
+
+@pytest.mark.parametrize("model", [*options.MODELS, KNeighborsClassifier(1)], ids=str)
+@pytest.mark.parametrize(("count", "class_count"), [(2, 2), (3, 3), (60, 2), (60, 5)])
+def test_every_model_gives_probabilities_that_follow_the_labels(model, count, class_count):
+    space, examples = blobs(count, class_count)
+    shares, again = (
+        learner_for(model)(space, examples, rng_for(0)).probabilities(space.sample) for _ in "12"
+    )
+    assert shares.shape == (class_count, 500)
+    assert shares.min() >= 0
+    np.testing.assert_allclose(shares.sum(axis=0), 1, atol=1e-5)
+    np.testing.assert_array_equal(shares, again)
+    right = np.mean(shares.argmax(axis=0) == np.arange(500) % class_count)
+    assert right > (0.85 if count == 60 else 1.1 / class_count)
+
+
+def test_the_process_has_the_textbook_covariance():
+    space, examples = blobs(40)
+    process = GaussianProcess(space, examples, rng_for(0))
+    a, b = space.sample[:, :30], space.sample[:, 20:70]
+    expected = posterior(process, examples.features, [process.noise] * 40, a, b)
+    np.testing.assert_allclose(process.covariance(a, b), expected, atol=5e-3)
+
+
+def test_held_out_classes_are_those_of_a_fit_without_the_patch():
+    space, examples = blobs(90, patch_size=3)
+    noisy = Examples(examples.features, rng_for(1).integers(0, 3, 30).repeat(3), examples.patches)
+    process = GaussianProcess(space, noisy, rng_for(0))
+    one_hot = np.eye(3)[noisy.classes]
+    base, scores = one_hot.mean(axis=0), np.empty((90, 3))
+    for patch in range(30):
+        out, rest = noisy.patches == patch, noisy.patches != patch
+        known = noisy.features[:, rest]
+        covariance = prior(process, known, known) + process.noise * np.eye(87)
+        weights = np.linalg.solve(covariance, one_hot[rest] - base)
+        scores[out] = prior(process, noisy.features[:, out], known) @ weights + base
+    assert np.mean(process.classifier().held_out == scores.argmax(axis=1)) > 0.96
+
+
+def test_labels_beyond_the_inducing_points_still_count(monkeypatch):
+    monkeypatch.setattr(gaussian_process, "MOST_INDUCING_POINTS", 12)
+    space, examples = blobs(3000)
+    wrong = np.where(np.arange(3000) % 5 < 2, rng_for(0).integers(0, 3, 3000), examples.classes)
+    noisy = Examples(examples.features, wrong, examples.patches)
+    shares = GaussianProcess(space, noisy, rng_for(0)).classifier().probabilities(space.sample)
+    assert np.mean(shares.argmax(axis=0) == np.arange(500) % 3) > 0.95
+
+
+def test_a_site_is_worth_the_variance_that_it_removes_given_those_taken():
+    space, examples = blobs(20)
+    process = GaussianProcess(space, examples, rng_for(0))
+    sites, targets = space.sample[:, :15], space.sample[:, 100:160]
+    weights = rng_for(0).random(60)
+
+    def variance(taken):
+        known = np.hstack([examples.features, sites[:, taken]])
+        noise = [process.noise] * 20 + [NOISE_SHARE * process.noise] * len(taken)
+        return np.average(np.diag(posterior(process, known, noise, targets, targets)), 0, weights)
+
+    gains = VarianceReduction(process, sites, targets, weights)
+    for site in (3, 7, 11):
+        gains.take(site)
+    expected = [variance([3, 7, 11]) - variance([3, 7, 11, site]) for site in range(15)]
+    np.testing.assert_allclose(gains.values, expected, rtol=0.03)
+
+
+@given(seeds, st.integers(1, 7))
+def test_no_patch_is_in_two_folds(seed, patch_size):
+    _, examples = blobs(70, seed=seed, patch_size=patch_size)
+    folds = deal_folds(examples, rng_for(seed))
+    assert len(set(zip(examples.patches, folds))) == len(set(examples.patches))
+    assert len(set(folds)) == 5

@@ -1,0 +1,200 @@
+"""The algorithms in a real QGIS."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from qgis.core import (
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsGeometry,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsRasterLayer,
+    QgsRasterRange,
+    QgsVectorLayer,
+)
+from support import (
+    BANDS,
+    CRS,
+    HOME,
+    LABELLED,
+    centre,
+    files_here,
+    mapped,
+    moved,
+    point,
+    points,
+    read_features,
+    read_raster,
+    vector,
+    write_image,
+    write_vector,
+)
+
+from truthtrail.jobs import plan
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def run(algorithm, feedback=None, context=None, **parameters):
+    import processing
+
+    given = {
+        "IMAGE": write_image("default.tif"),
+        "LABELS": scratch(points()),
+        "CLASS_FIELD": "class",
+        "HOME": "{},{} [EPSG:4326]".format(*moved(HOME, CRS, "EPSG:4326")),
+        "BUDGET": 3,
+        **parameters,
+    }
+    keep_names = context and (lambda *_: None)
+    return processing.run(f"truthtrail:{algorithm}", given, keep_names, feedback, context)
+
+
+def here(name):
+    return str(Path(name).resolve())
+
+
+def scratch(rows, kind="integer"):
+    layer = QgsVectorLayer(f"Point?crs={CRS}&field=class:{kind}", "scratch", "memory")
+    layer.dataProvider().addFeatures([feature(layer, *row) for row in rows])
+    return layer
+
+
+def feature(layer, wkt, value):
+    result = QgsFeature(layer.fields())
+    result.setGeometry(QgsGeometry.fromWkt(wkt))
+    result["class"] = value
+    return result
+
+
+def assert_maps_like(expected, **parameters):
+    result = run("map", ENTROPY=here("through QGIS.tif"), **parameters)
+    np.testing.assert_allclose(read_raster(result["ENTROPY"]), expected.entropy, atol=1e-4)
+    assert result["ACCURACY"] == expected.accuracy
+
+
+def test_every_algorithm_explains_itself():
+    for algorithm in QgsApplication.processingRegistry().providerById("truthtrail").algorithms():
+        assert f"qgis_process run {algorithm.id()}" in algorithm.shortHelpString()
+        assert not algorithm.icon().pixmap(16).isNull()
+        for parameter in algorithm.parameterDefinitions():
+            assert parameter.help() or parameter.isDestination()
+
+
+def test_a_scratch_layer_with_nulls_gives_the_map_of_the_python_api():
+    assert_maps_like(mapped(), LABELS=scratch([*points(), (point(1, 1), None)]))
+
+
+def test_settings_reach_the_job():
+    expected = mapped(model="lda", context="none", seed=3)
+    assert_maps_like(expected, MODEL="lda", CONTEXT="none", SEED=3)
+
+
+def test_unsaved_edits_count():
+    layer = QgsVectorLayer(write_vector("labels.gpkg", points()[:20]))
+    layer.startEditing()
+    layer.addFeatures([feature(layer, *row) for row in points()[20:]])
+    assert_maps_like(mapped(), LABELS=layer)
+
+
+def test_a_filter_and_a_selection_count(project):
+    rows = [*points(), (point(1, 1), 98), (point(1, 9), 99)]
+    layer = project.addMapLayer(QgsVectorLayer(write_vector("labels.gpkg", rows)))
+    layer.setSubsetString('"class" != 98')
+    layer.selectByExpression('"class" != 99')
+    assert_maps_like(mapped(), LABELS=QgsProcessingFeatureSourceDefinition(layer.id(), True))
+
+
+def test_delimited_text_is_a_layer_like_any_other():
+    lines = ["{};{};{}".format(*centre(r, c), value).replace(".", ",") for r, c, value in LABELLED]
+    Path("labels.csv").write_text("\n".join(["x;y;class", *lines]), "utf-8-sig")
+    query = f"delimiter=;&decimalPoint=,&xField=x&yField=y&crs={CRS}"
+    layer = QgsVectorLayer(f"{Path(here('labels.csv')).as_uri()}?{query}", "typed", "delimitedtext")
+    assert_maps_like(mapped(), LABELS=layer)
+
+
+def test_a_crs_and_nodata_set_only_in_the_project_count():
+    bands = BANDS.copy()
+    bands[:, :20] = -7
+    layer = QgsRasterLayer(write_image("bare.tif", bands, crs=None))
+    layer.setCrs(QgsCoordinateReferenceSystem(CRS))
+    for band in range(1, 7):
+        layer.dataProvider().setUserNoDataValue(band, [QgsRasterRange(-7, -7)])
+    assert_maps_like(mapped(write_image(bands=bands, nodata=-7)), IMAGE=layer)
+    assert run("plan", IMAGE=layer, STOPS="memory:")["STOPS"].crs().authid() == CRS
+
+
+def test_a_plan_comes_back_as_styled_scratch_layers():
+    result = run("plan", STOPS="TEMPORARY_OUTPUT", ROUTE="TEMPORARY_OUTPUT")
+    day = plan(write_image(), vector(points()), home=HOME, budget=3)
+    stops = [stop.geometry().asPoint() for stop in result["STOPS"].getFeatures()]
+    assert [(stop.x(), stop.y()) for stop in stops] == [row.vertices[0] for row in day.stops.rows]
+    assert result["STOPS"].fields().names() == list(day.stops.fields)
+    assert result["ROUTE"].featureCount() == result["STOP_COUNT"] + 1
+    assert [rule.label() for rule in result["ROUTE"].renderer().rootRule().children()][-1] == "Home"
+
+
+@pytest.mark.parametrize("suffix", ["shp", "gpkg"])
+def test_saved_layers_open_with_their_styles(suffix):
+    result = run("plan", STOPS=here(f"stops.{suffix}"), ROUTE=here(f"route.{suffix}"))
+    stops, route = QgsVectorLayer(result["STOPS"]), QgsVectorLayer(result["ROUTE"])
+    assert stops.renderer().symbol().symbolLayer(1).layerType() == "FontMarker"
+    assert route.renderer().type() == "RuleRenderer"
+
+
+def test_a_new_map_replaces_the_old_ones_legend():
+    for names in (("oak", "ash"), ("lake", "rock")):
+        labels = scratch([(wkt, names[value > 1]) for wkt, value in points()], "string")
+        layer = QgsRasterLayer(run("map", LABELS=labels, CLASSES=here("classes.tif"))["CLASSES"])
+        assert [entry.label for entry in layer.renderer().classes()] == sorted(names)
+
+
+def test_saving_into_the_labels_geopackage_keeps_them(project):
+    season = write_vector("season.gpkg", points())
+    labels = project.addMapLayer(QgsVectorLayer(f"{season}|layername=labels"))
+    result = run("plan", LABELS=labels, STOPS=f"ogr:dbname='{season}' table=\"day 1\" (geom)")
+    assert result["STOPS"] == f"{season}|layername=day 1"
+    assert len(read_features(result["STOPS"])) == result["STOP_COUNT"]
+    assert len(read_features(f"{season}|layername=labels")) == len(LABELLED)
+
+
+def test_outputs_are_loaded_when_asked(project):
+    context = QgsProcessingContext()
+    context.setProject(project)
+    targets = {"STOPS": here("stops.shp"), "ROUTE": "memory:", "ENTROPY": "TEMPORARY_OUTPUT"}
+    outputs = {
+        name: QgsProcessingOutputLayerDefinition(to, project) for name, to in targets.items()
+    }
+    result = run("plan", context=context, **outputs)
+    assert set(context.layersToLoadOnCompletion()) == {result[name] for name in targets}
+
+
+def test_mistakes_get_one_message_and_no_traceback():
+    tiles = QgsRasterLayer(
+        f"type=xyz&url={Path.cwd().as_uri()}/{{z}}/{{x}}/{{y}}.png", "OSM", "wms"
+    )
+    labels = write_vector("labels.shp", points())
+    for parameters, message in (
+        ({"IMAGE": tiles}, "IMAGE 'OSM' comes from the wms provider"),
+        ({"CLASS_FIELD": "cover"}, "has no field 'cover'"),
+        ({"BUDGET": 0.1}, "too small for any stop"),
+        ({"LABELS": labels, "STOPS": labels}, "STOPS would overwrite"),
+    ):
+        with pytest.raises(QgsProcessingException, match=message) as refusal:
+            run("plan", **parameters)
+        assert "Traceback" not in str(refusal.value)
+    assert len(read_features(labels)) == len(LABELLED)
+
+
+def test_cancel_writes_nothing():
+    feedback = QgsProcessingFeedback()
+    feedback.progressChanged.connect(lambda percent: percent > 10 and feedback.cancel())
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        run("map", feedback, CLASSES=here("classes.tif"))
+    assert list(files_here()) == [Path("default.tif")]

@@ -1,0 +1,92 @@
+"""What every strategy and every travel model must do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from test_learning import blobs, rng_for, seeds
+
+from truthtrail.core.learning.classifier import entropy
+from truthtrail.core.learning.models import learner_for
+from truthtrail.core.planning.planner import STRATEGIES, plan_day
+from truthtrail.core.planning.situation import Knowledge, Situation
+from truthtrail.core.progress import LOGGING
+from truthtrail.core.routing.orienteering import Itinerary
+from truthtrail.core.routing.tour import Day
+from truthtrail.core.routing.travel import Leg, StraightLines, TravelTimes
+from truthtrail.jobs import TruthTrailError
+
+
+@dataclass
+class Headwind:
+    """A user's own travel model: slower eastwards, and slower over long legs."""
+
+    def minutes(self, origins, destinations):
+        direct = StraightLines(6).minutes(origins, destinations)
+        return direct * (1 + (destinations[:, 0] > origins[:, None, 0]) + direct / 30)
+
+    def legs(self, origin, destination):
+        minutes = self.minutes(origin[None], destination[None]).item()
+        return [Leg("direct", np.array([origin, destination]), minutes)]
+
+    def reach(self, minutes):
+        return 100 * minutes
+
+
+TRAVEL = [StraightLines(6), Headwind()]
+
+
+def situation(seed=0, labels=12, travel=TRAVEL[0], budget=200, sites=300):
+    space, examples = blobs(labels, seed=seed)
+    places = np.vstack([rng_for(seed).uniform(-3000, 3000, (sites - 1, 2)), [100, 0], [0, 0]])
+    day = Day(TravelTimes(travel, places), budget, 10)
+    knowledge = Knowledge(space, examples, learner_for("gp"), seed)
+    return Situation(knowledge, day, space.sample[:, :sites], space.sample, rng_for(seed), LOGGING)
+
+
+@pytest.mark.parametrize("travel", TRAVEL, ids=str)
+@given(seed=seeds)
+def test_a_travel_models_legs_agree_with_its_times(travel, seed):
+    a, b = rng_for(seed).uniform(-3000, 3000, (2, 3, 2))
+    for (i, j), minutes in np.ndenumerate(travel.minutes(a, b)):
+        legs = travel.legs(a[i], b[j])
+        assert sum(leg.minutes for leg in legs) == pytest.approx(minutes)
+        np.testing.assert_allclose([legs[0].path[0], legs[-1].path[-1]], [a[i], b[j]])
+        assert np.linalg.norm(a[i] - b[j]) <= travel.reach(minutes) + 1e-6
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+@given(
+    seed=seeds,
+    labels=st.sampled_from([0, 1, 12]),
+    travel=st.sampled_from(TRAVEL),
+    budget=st.floats(15, 300),
+    sites=st.sampled_from([1, 2, 150]),
+)
+def test_every_strategy_fits_the_day_and_repeats_itself(name, **settings):
+    one, again = (plan_day(STRATEGIES[name], situation(**settings)) for _ in "12")
+    assert len(set(one.stops)) == len(one.stops) == len(one.values) > 0
+    assert situation(**settings).day.minutes(one.stops.tolist()) <= settings["budget"]
+    assert np.isfinite(one.values).all()
+    np.testing.assert_array_equal(one.stops, again.stops)
+
+
+def test_the_filtered_strategy_stays_among_the_hundred_most_uncertain():
+    eve = situation()
+    uncertainty = entropy(eve.knowledge.classifier.probabilities(eve.sites))
+    stops, values = plan_day(STRATEGIES["us-tspp-filtered"], eve)
+    assert set(stops) <= set(np.argsort(-uncertainty)[:100])
+    np.testing.assert_allclose(values, uncertainty[stops], atol=1e-5)
+
+
+def test_a_first_day_finds_every_kind_of_ground():
+    stops, _ = plan_day(STRATEGIES["joint"], situation(labels=0, budget=80))
+    assert set(stops % 3) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("stops", [[], [0, 0], [-1], [10**6], list(range(100))])
+def test_a_users_strategy_is_held_to_the_day(stops):
+    with pytest.raises(TruthTrailError, match="fits the day"):
+        plan_day(lambda eve: Itinerary(stops, np.ones(len(stops))), situation())
