@@ -45,9 +45,9 @@ class MapAlgorithm(Algorithm):
         from ..jobs import make_map
 
         made = make_map(**arguments.learning(), **results.files())
-        results.add_layer("PROBABILITIES", made.files, style_probabilities)
-        results.add_layer(
-            "ENTROPY", made.files, partial(style_entropy, class_count=len(made.legend))
-        )
+        alone = "CLASSES" not in made.files  # over the classes, their colours would blend
+        results.add_layer("PROBABILITIES", made.files, style_probabilities, shown=alone)
+        entropy = partial(style_entropy, class_count=len(made.legend))
+        results.add_layer("ENTROPY", made.files, entropy, shown=alone)
         results.add_layer("CLASSES", made.files, partial(style_classes, legend=made.legend))
         results.values["ACCURACY"] = made.accuracy

@@ -13,12 +13,16 @@ from qgis.core import (
     QgsField,
     QgsFields,
     QgsGeometry,
+    QgsMapLayer,
     QgsProcessingAlgorithm,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
     QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsWkbTypes,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QVariant
 
 from ..core.errors import TruthTrailError
@@ -32,6 +36,20 @@ Style = Callable[[Any], None]
 
 PROVIDER_PREFIX = re.compile(r"\w{2,}:")  # "memory:" or "postgres:", but not "C:"
 FIELD_TYPES = {int: QVariant.LongLong, float: QVariant.Double, str: QVariant.String}
+
+
+class _Hide(QgsProcessingLayerPostProcessorInterface):
+    """Unticks a layer once it is in the project."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        sip.transferto(self, None)  # QGIS uses it after every Python reference has gone
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        if node := context.project().layerTreeRoot().findLayer(layer.id()):
+            node.setItemVisibilityChecked(False)
 
 
 class Results:
@@ -63,7 +81,12 @@ class Results:
         return files
 
     def add_layer(
-        self, name: str, files: dict[str, str], style: Style, table: Table | None = None
+        self,
+        name: str,
+        files: dict[str, str],
+        style: Style,
+        table: Table | None = None,
+        shown: bool = True,
     ) -> None:
         """Hand back an output, if it was asked for. Later ones are drawn on top."""
         if name in files:
@@ -77,6 +100,8 @@ class Results:
         if self._context.willLoadLayerOnCompletion(self.values[name]):
             details = self._context.layerToLoadOnCompletionDetails(self.values[name])
             details.layerSortKey = len(self._styles)  # ignored before QGIS 3.32
+            if not shown:
+                details.setPostProcessor(_Hide())
 
     def apply_styles(self, context: QgsProcessingContext) -> None:
         for name, style in self._styles.items():

@@ -9,7 +9,6 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy loads
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -20,19 +19,9 @@ from truthtrail.jobs import make_map, plan
 
 from .rivals import plain_loop
 from .scenes import Scene, mosaic, uncompressed
+from .timing import seconds
 
 LABELS = 400
-REPEATS = 3
-
-
-def seconds(run) -> float:
-    """The fastest of a few runs."""
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def compare(scene: Scene, km_per_hour: float) -> None:

@@ -71,6 +71,8 @@ def session():
     QTest.qWait(1500)
     window.grab().save("desktop.png")
     layers = QgsProject.instance().mapLayers().values()
+    nodes = QgsProject.instance().layerTreeRoot().findLayers()
+    seen["hidden"] = [node.name() for node in nodes if not node.isVisible()]
     seen["layers"] = {layer.name(): layer.renderer().type() for layer in layers}
 
 

@@ -68,6 +68,7 @@ def test_the_desktop_loads_runs_unloads_and_reloads(tmp_path):
         "Route": "RuleRenderer",
         "Stops": "singleSymbol",
     }
+    assert seen["hidden"] == ["Entropy"]
     assert seen["loaded"] == seen["reloaded"] == {"providers": 1, "toolbars": 1, "menus": 1}
     assert seen["unloaded"] == {"providers": 0, "toolbars": 0, "menus": 0}
 

@@ -22,6 +22,7 @@ from support import (
 
 from truthtrail.jobs import TruthTrailError
 
+BOW_TIE = [(7.5, 7.5), (10.5, 9.5), (10.5, 7.5), (7.5, 9.5), (7.5, 7.5)]
 CODES = sorted({value for _, _, value in LABELLED})
 
 
@@ -96,10 +97,7 @@ def xy(row, column):
         (f"MULTIPOLYGON (({ring(6, 7, 8, 9)}), ({ring(20, 7, 23, 9)}))", 10),
         (f"POLYGON ({ring(6, 7, 11, 12)}, {ring(7, 8, 10, 11)})", 16),
         (f"CURVEPOLYGON (CIRCULARSTRING ({xy(10, 8.8)}, {xy(10, 11.2)}, {xy(10, 8.8)}))", 5),
-        (
-            f"POLYGON (({xy(7.5, 7.5)}, {xy(10.5, 9.5)}, {xy(10.5, 7.5)}, {xy(7.5, 9.5)}, {xy(7.5, 7.5)}))",
-            4,
-        ),
+        (f"POLYGON (({', '.join(xy(*corner) for corner in BOW_TIE)}))", 4),
         (box(6.1, 7.1, 6.3, 7.3), 1),
         (f"MULTIPOINT ({xy(1, 1)}, {xy(9, 9)})", 2),
         (f"POINT ZM ({xy(1, 1)} 250 3)", 1),

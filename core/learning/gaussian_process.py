@@ -119,7 +119,7 @@ class _Head:
 
 def _log_weights(scores: np.ndarray, sharpness: float) -> np.ndarray:
     """p is proportional to (max(score, 0) + floor) ^ sharpness; exp(score) is overconfident."""
-    weights = scores * (scores > 0)
+    weights: np.ndarray = scores * (scores > 0)
     weights += SCORE_FLOOR
     np.log(weights, out=weights)
     weights *= sharpness
