@@ -18,6 +18,8 @@ zip:
 	python3 scripts/make_zip.py dist
 
 bench:
+	$(RUN) python -m benchmarks.field_days
+	$(RUN) python -m benchmarks.paper
 	$(RUN) python -m benchmarks.accuracy
 	$(RUN) python -m benchmarks.speed
 	$(RUN) python -m benchmarks.interfaces

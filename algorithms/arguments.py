@@ -14,6 +14,8 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterNumber,
     QgsProcessingUtils,
     QgsProviderRegistry,
     QgsRasterDataProvider,
@@ -31,31 +33,44 @@ class Arguments:
     context: QgsProcessingContext
     monitor: Monitor
 
-    def learning(self) -> dict[str, Any]:
-        field = self.algorithm.parameterAsString(*self._of("CLASS_FIELD"))
-        return {
-            "image": self.raster("IMAGE"),
-            "labels": self.vector("LABELS", field),
-            "area": self.vector("AREA"),
-            "model": self.choice("MODEL"),
-            "context": self.choice("CONTEXT"),
-            "reduction": self.choice("REDUCTION"),
-            "seed": self.algorithm.parameterAsInt(*self._of("SEED")),
-            "compress": self.algorithm.parameterAsBoolean(*self._of("COMPRESS")),
-            "monitor": self.monitor,
-        }
+    def all(self) -> dict[str, Any]:
+        """Every input that has a value, by its name in lower case, and the monitor."""
+        values: dict[str, Any] = {"monitor": self.monitor}
+        for definition in self.algorithm.parameterDefinitions():
+            name = definition.name()
+            given = self.parameters.get(name)
+            is_blank = given is None or given == NULL or given in ("", [])
+            if not definition.isDestination() and not (is_blank and _is_optional(definition)):
+                values.update(self._read(name, definition))
+        return values
 
-    def travel(self) -> dict[str, Any]:
-        home = self.algorithm.parameterAsPoint(*self._of("HOME"))
-        amounts = ("BUDGET", "LABEL_TIME", "SPEED")
-        return {
-            "home": (home.x(), home.y()),
-            "home_crs": _wkt(self.algorithm.parameterAsPointCrs(*self._of("HOME"))),
-            **{name.lower(): self.algorithm.parameterAsDouble(*self._of(name)) for name in amounts},
-        }
-
-    def choice(self, name: str) -> str:
-        return self.algorithm.parameterAsEnumString(*self._of(name))
+    def _read(self, name: str, definition: QgsProcessingParameterDefinition) -> dict[str, Any]:
+        algorithm, of, key = self.algorithm, self._of(name), name.lower()
+        kind = definition.type()
+        if kind == "point":
+            point = algorithm.parameterAsPoint(*of)
+            return {
+                key: (point.x(), point.y()),
+                f"{key}_crs": _wkt(algorithm.parameterAsPointCrs(*of)),
+            }
+        if kind == "raster":
+            return {key: self.raster(name)}
+        if kind == "source":
+            field = (
+                algorithm.parameterAsString(*self._of("CLASS_FIELD")) if name == "LABELS" else None
+            )
+            return {key: self.vector(name, field)}
+        if kind == "number":
+            is_whole = definition.dataType() == QgsProcessingParameterNumber.Type.Integer
+            return {
+                key: (algorithm.parameterAsInt if is_whole else algorithm.parameterAsDouble)(*of)
+            }
+        if kind == "boolean":
+            return {key: algorithm.parameterAsBoolean(*of)}
+        if kind == "enum" and definition.allowMultiple():
+            given = self.parameters[name]
+            return {key: given.split(",") if isinstance(given, str) else list(given)}
+        return {key: algorithm.parameterAsString(*of)}
 
     def raster(self, name: str) -> Raster:
         """The layer's file, with the CRS and nodata that the project gives it."""
@@ -71,13 +86,11 @@ class Arguments:
         nodata = {band: _nodata(provider, band) for band in range(1, layer.bandCount() + 1)}
         return Raster(layer.source(), _wkt(layer.crs()), nodata)
 
-    def vector(self, name: str, field: str | None = None) -> Vector | None:
+    def vector(self, name: str, field: str | None = None) -> Vector:
         """The features as they are now: filtered, selected, and with unsaved edits."""
         source = self.algorithm.parameterAsSource(*self._of(name))
         if source is None:
-            if self.parameters.get(name):
-                raise TruthTrailError(self.algorithm.invalidSourceError(self.parameters, name))
-            return None
+            raise TruthTrailError(self.algorithm.invalidSourceError(self.parameters, name))
         columns = [] if field is None else [source.fields().lookupField(field)]
         if -1 in columns:
             raise no_such_field(
@@ -107,6 +120,10 @@ class Arguments:
 
     def _of(self, name: str) -> tuple[dict[str, Any], str, QgsProcessingContext]:
         return self.parameters, name, self.context
+
+
+def _is_optional(definition: QgsProcessingParameterDefinition) -> bool:
+    return bool(definition.flags() & QgsProcessingParameterDefinition.Flag.FlagOptional)
 
 
 def _wkt(crs: QgsCoordinateReferenceSystem) -> str:

@@ -33,7 +33,7 @@ class MapAlgorithm(Algorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in (
-            *parameters.learning(labels_optional=False),
+            *parameters.shared("IMAGE", "LABELS", "CLASS_FIELD", *parameters.LEARNING),
             parameters.raster_output("CLASSES", "Classes"),
             parameters.raster_output("ENTROPY", "Entropy"),
             parameters.raster_output("PROBABILITIES", "Probabilities", by_default=False),
@@ -44,7 +44,7 @@ class MapAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, results: Results) -> None:
         from ..jobs import make_map
 
-        made = make_map(**arguments.learning(), **results.files())
+        made = make_map(**arguments.all(), **results.files())
         alone = "CLASSES" not in made.files  # over the classes, their colours would blend
         results.add_layer("PROBABILITIES", made.files, style_probabilities, shown=alone)
         entropy = partial(style_entropy, class_count=len(made.legend))

@@ -27,18 +27,27 @@ LINES = QgsProcessing.SourceType.TypeVectorLine
 POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
 
 
-def learning(labels_optional: bool) -> list[Parameter]:
-    field = QgsProcessingParameterField(
-        "CLASS_FIELD", "Class field", parentLayerParameterName="LABELS", optional=labels_optional
-    )
-    seed = QgsProcessingParameterNumber(
-        "SEED", "Random seed", defaultValue=options.SEED, minValue=0
-    )
+LEARNING = ("AREA", "MODEL", "CONTEXT", "REDUCTION", "SEED", "COMPRESS")
+TRAVEL = ("HOME", "BUDGET", "LABEL_TIME", "SPEED")
+
+
+def shared(*names: str, optional: bool = False) -> list[Parameter]:
+    """Parameters that several algorithms take. As optional ones, they have no default."""
+    every = {parameter.name(): parameter for parameter in (*_learning(), *_travel())}
+    chosen = [every[name] for name in names]
+    for parameter in chosen if optional else ():
+        parameter.setFlags(parameter.flags() | Parameter.Flag.FlagOptional)
+        parameter.setDefaultValue(None)
+    return chosen
+
+
+def _learning() -> list[Parameter]:
+    field = QgsProcessingParameterField("CLASS_FIELD", "Class field", None, "LABELS")
     compress = QgsProcessingParameterBoolean("COMPRESS", "Compress the rasters", False)
     return [
         helped(QgsProcessingParameterRasterLayer("IMAGE", "Image"), "Any number of bands."),
         helped(
-            source("LABELS", "Labels", [POINTS, POLYGONS], labels_optional),
+            source("LABELS", "Labels", [POINTS, POLYGONS], optional=False),
             "Points or polygons whose class is known, in any CRS.",
         ),
         helped(field, "The class of each label, as a name or a whole number."),
@@ -52,18 +61,26 @@ def learning(labels_optional: bool) -> list[Parameter]:
         ),
         advanced(
             choice("CONTEXT", "Context", options.CONTEXTS),
-            "multiscale also looks at a pixel's surroundings; none, at its bands alone.",
+            "multiscale looks at a pixel's surroundings; max-cut, at the segment that it lies in; "
+            "none, at its bands alone.",
         ),
         advanced(
             choice("REDUCTION", "Band reduction", options.REDUCTIONS),
-            "pca keeps up to 20 principal components.",
+            "pca keeps 20 principal components. best-basis merges neighbouring bands into 20.",
         ),
-        advanced(seed, "The same inputs and seed give the same result."),
+        advanced(
+            whole_number("SHORTLIST", "Shortlist of us-tspp-filtered", options.SHORTLIST, 1),
+            "How many of the most uncertain places that strategy chooses from.",
+        ),
+        advanced(
+            whole_number("SEED", "Random seed", options.SEED),
+            "The same inputs and seed give the same result.",
+        ),
         advanced(compress, "Smaller files that take longer to write. Nothing is lost."),
     ]
 
 
-def travel() -> list[Parameter]:
+def _travel() -> list[Parameter]:
     return [
         helped(QgsProcessingParameterPoint("HOME", "Home"), "Where the day starts and ends."),
         helped(
@@ -85,17 +102,22 @@ def source(name: str, title: str, kinds: list[int], optional: bool = True) -> Pa
     return QgsProcessingParameterFeatureSource(name, title, kinds, optional=optional)
 
 
-def choice(name: str, title: str, choices: Sequence[str]) -> Parameter:
-    return QgsProcessingParameterEnum(
-        name, title, list(choices), defaultValue=choices[0], usesStaticStrings=True
-    )
+def choice(name: str, title: str, choices: Sequence[str], several: bool = False) -> Parameter:
+    """One of the choices, by default the first; or any number of them."""
+    default = None if several else choices[0]
+    return QgsProcessingParameterEnum(name, title, list(choices), several, default, several, True)
 
 
-def amount(name: str, title: str, default: float) -> Parameter:
+def amount(name: str, title: str, default: float | None) -> Parameter:
     kind = QgsProcessingParameterNumber.Type.Double
-    parameter = QgsProcessingParameterNumber(name, title, kind, default, minValue=0)
+    parameter = QgsProcessingParameterNumber(name, title, kind, default, default is None, 0)
     parameter.setMetadata({"widget_wrapper": {"decimals": 2}})
     return parameter
+
+
+def whole_number(name: str, title: str, default: int | None, lowest: int = 0) -> Parameter:
+    kind = QgsProcessingParameterNumber.Type.Integer
+    return QgsProcessingParameterNumber(name, title, kind, default, default is None, lowest)
 
 
 def raster_output(name: str, title: str, by_default: bool = True) -> Parameter:

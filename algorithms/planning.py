@@ -38,17 +38,18 @@ class PlanAlgorithm(Algorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in (
-            *parameters.learning(labels_optional=True),
-            *parameters.travel(),
+            *parameters.shared("IMAGE"),
+            *parameters.shared("LABELS", "CLASS_FIELD", optional=True),
+            *parameters.shared(*parameters.TRAVEL, *parameters.LEARNING),
             parameters.helped(
                 parameters.source("SITES", "Allowed sites", [POINTS, POLYGONS]),
                 "Stop only at these points, or once inside each of these polygons.",
             ),
             parameters.advanced(
                 parameters.choice("STRATEGY", "Strategy", options.STRATEGIES),
-                "joint values each stop given the others. us-tspp-filtered is the published "
-                "method: the best tour among the 100 most uncertain places.",
+                "joint values each stop given the others. The rest are the published strategies.",
             ),
+            *parameters.shared("SHORTLIST"),
             parameters.vector_output("STOPS", "Stops", POINTS),
             parameters.vector_output("ROUTE", "Route", LINES),
             parameters.raster_output("ENTROPY", "Entropy", by_default=False),
@@ -61,13 +62,7 @@ class PlanAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, results: Results) -> None:
         from ..jobs import plan
 
-        day = plan(
-            **arguments.learning(),
-            **arguments.travel(),
-            **results.files(),
-            sites=arguments.vector("SITES"),
-            strategy=arguments.choice("STRATEGY"),
-        )
+        day = plan(**arguments.all(), **results.files())
         results.add_layer("ENTROPY", day.files, partial(style_entropy, class_count=len(day.legend)))
         results.add_layer("ROUTE", day.files, style_route, day.route)
         results.add_layer("STOPS", day.files, style_stops, day.stops)

@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QIcon
 from .base import icon
 from .mapping import MapAlgorithm
 from .planning import PlanAlgorithm
+from .simulation import SimulateAlgorithm
 
 
 class Provider(QgsProcessingProvider):
@@ -23,6 +24,7 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         self.addAlgorithm(MapAlgorithm())
         self.addAlgorithm(PlanAlgorithm())
+        self.addAlgorithm(SimulateAlgorithm())
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -15,14 +16,13 @@ from qgis.core import (
     QgsGeometry,
     QgsMapLayer,
     QgsProcessingAlgorithm,
+    QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
-    QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsWkbTypes,
 )
-from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QVariant
 
 from ..core.errors import TruthTrailError
@@ -41,9 +41,11 @@ FIELD_TYPES = {int: QVariant.LongLong, float: QVariant.Double, str: QVariant.Str
 class _Hide(QgsProcessingLayerPostProcessorInterface):
     """Unticks a layer once it is in the project."""
 
+    _recent: ClassVar[deque[_Hide]] = deque(maxlen=64)
+
     def __init__(self) -> None:
         super().__init__()
-        sip.transferto(self, None)  # QGIS uses it after every Python reference has gone
+        self._recent.append(self)  # QGIS calls it later, but holds no Python reference
 
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -12,8 +12,8 @@ from osgeo import ogr
 
 from truthtrail.jobs import make_map, plan
 
+from .measures import seconds
 from .scenes import DATA, Scene, mosaic
-from .timing import seconds
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("scripts", "tests")]
 

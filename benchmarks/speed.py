@@ -17,9 +17,9 @@ from sklearn.ensemble import RandomForestClassifier
 
 from truthtrail.jobs import make_map, plan
 
+from .measures import seconds
 from .rivals import plain_loop
 from .scenes import Scene, mosaic, uncompressed
-from .timing import seconds
 
 LABELS = 400
 

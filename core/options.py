@@ -4,14 +4,17 @@ This module imports nothing, so that QGIS can list the algorithms without loadin
 """
 
 MODELS = ("gp", "lda", "logistic", "forest")
-CONTEXTS = ("multiscale", "none")
-REDUCTIONS = ("pca",)
-STRATEGIES = ("joint", "us-tspp-filtered")
+CONTEXTS = ("multiscale", "max-cut", "none")
+REDUCTIONS = ("pca", "best-basis")
+STRATEGIES = ("joint", "us-tspp-filtered", "us-tspp", "us-tsp", "random-tsp", "closest-next")
+PROTOCOLS = ("season", "paper")
 
 BUDGET_HOURS = 8.0
 LABEL_MINUTES = 10.0
 SPEED_KMH = 4.0
 SEED = 0
+SHORTLIST = 100  # the paper's m
+START_LABELS = 2  # of each class, in a simulation
 
 # Marks a style file as ours, so that it goes with the output that it describes. Others stay.
 STYLE_MARK = "truthtrail/style"

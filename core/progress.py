@@ -11,14 +11,18 @@ from .errors import Cancelled
 LOG = logging.getLogger("truthtrail")
 
 
+def _nothing(*_: float) -> None:
+    """A callback that, unlike a lambda, can travel to another process."""
+
+
 @dataclass(frozen=True)
 class Monitor:
     """A job's line to whoever started it. By default it writes to the `truthtrail` logger."""
 
     info: Callable[[str], object] = LOG.info
     warn: Callable[[str], object] = LOG.warning
-    progress: Callable[[float], object] = lambda fraction: None
-    cancelled: Callable[[], bool] = lambda: False
+    progress: Callable[[float], object] = _nothing
+    cancelled: Callable[[], object] = _nothing
 
     def advance(self, fraction: float) -> None:
         """Report the share of the work that is done, and stop if the user has cancelled."""

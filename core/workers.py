@@ -23,12 +23,17 @@ class Workers(ExitStack):
 
     def __init__(self, workers: int | Executor | None = None) -> None:
         super().__init__()
+        self._are_ours = not isinstance(workers, Executor)
         if isinstance(workers, Executor):
             self._executor, self._count = workers, DEFAULT_THREADS
         else:
             require_number("WORKERS", workers or 0, 0, 64)
             self._count = workers or DEFAULT_THREADS
             self._executor = self.enter_context(ThreadPoolExecutor(self._count))
+
+    def watching(self, monitor: Monitor) -> Monitor:
+        """A monitor for long tasks. On our own threads it hears Cancel; it reports no progress."""
+        return Monitor(cancelled=monitor.cancelled) if self._are_ours else Monitor()
 
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], monitor: Monitor

@@ -6,7 +6,7 @@ import colorsys
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ def read_classes(
     if len(spellings) > MOST_CLASSES:
         raise TruthTrailError(
             f"{title} has {len(spellings):,} different classes, and the limit is {MOST_CLASSES}. "
-            "Check that CLASS_FIELD holds the class, and not an ID or a measurement."
+            "Check that it holds classes, and not an ID or a measurement."
         )
     for texts in spellings.values():
         if len(texts) > 1:
@@ -77,6 +77,13 @@ def read_classes(
     index_of = {text: i for i, identity in enumerate(identities) for text in spellings[identity]}
     legend = Legend(list(map(MapClass, codes, names, _colours(names))), is_numeric)
     return legend, np.array([index_of.get(text, -1) for text in typed], int)
+
+
+def named(legend: Legend, names: Mapping[int, str]) -> Legend:
+    """The legend with names, and their customary colours, for the codes that have one."""
+    codes = [entry.code for entry in legend.classes]
+    given = [names.get(entry.code, entry.name) for entry in legend.classes]
+    return legend._replace(classes=list(map(MapClass, codes, given, _colours(given))))
 
 
 def _identity(text: str) -> int | str:

@@ -15,7 +15,6 @@ from ..core.workers import Workers
 from .image import Image
 
 WINDOW_SIDE = 128
-MOST_WINDOWS = 64  # that hold any data
 
 
 class Region(NamedTuple):
@@ -23,6 +22,7 @@ class Region(NamedTuple):
 
     window: Window
     mask: Callable[[Window], np.ndarray] | None = None
+    most_windows: int = 64  # to sample from, of those that hold any data
 
 
 class Sample(NamedTuple):
@@ -48,7 +48,7 @@ def sample_pixels(
         ranks, pixels = ranks[best], np.append(pixels, new.pixels[better])[best]
         values = np.hstack([values, new.values.take(better, axis=1)]).take(best, axis=1)
         used += len(new_ranks) > 0
-        if used == MOST_WINDOWS:
+        if used == region.most_windows:
             break
     order = np.argsort(ranks)
     return Sample(pixels[order], values.take(order, axis=1))

@@ -5,6 +5,7 @@ from ..core.progress import Monitor
 from ..geodata.sources import Feature, Raster, Vector
 from .mapping import Map, make_map
 from .planning import Plan, plan
+from .simulation import Simulation, simulate
 
 __all__ = [
     "Cancelled",
@@ -13,8 +14,10 @@ __all__ = [
     "Monitor",
     "Plan",
     "Raster",
+    "Simulation",
     "TruthTrailError",
     "Vector",
     "make_map",
     "plan",
+    "simulate",
 ]

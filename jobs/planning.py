@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import options
-from ..core.errors import TruthTrailError, counted, require_number
+from ..core.errors import TruthTrailError, counted
 from ..core.learning.classifier import Classifier
 from ..core.learning.classifier import entropy as entropy_of
 from ..core.learning.models import Estimator, Learner, learner_for
 from ..core.planning.planner import plan_day, strategy_for
-from ..core.planning.situation import Knowledge, Situation, Strategy
+from ..core.planning.situation import MOST_TARGETS, Knowledge, Situation, Strategy
 from ..core.progress import LOGGING, Monitor
-from ..core.routing.travel import StraightLines, TravelModel
+from ..core.routing.travel import TravelModel
 from ..geodata import map_files, tables
 from ..geodata.legend import Legend, MapClass
 from ..geodata.outputs import Outputs
@@ -25,9 +25,7 @@ from ..geodata.tables import Table, write_table
 from .candidates import given_sites, open_pixels, pixels_near
 from .rendering import render
 from .study import Inputs, Study, open_study, read_input
-from .trip import Columns, Trip
-
-MOST_TARGETS = 8000
+from .trip import Columns, Travel, Trip
 
 
 @dataclass(frozen=True)
@@ -55,6 +53,7 @@ def plan(
     speed: float = options.SPEED_KMH,
     travel: TravelModel | None = None,
     strategy: str | Strategy = options.STRATEGIES[0],
+    shortlist: int = options.SHORTLIST,
     sites: VectorSource | None = None,
     model: str | Estimator = options.MODELS[0],
     context: str = options.CONTEXTS[0],
@@ -70,8 +69,8 @@ def plan(
     The arguments are the Processing algorithm's parameters, in lower case. `home` is (x, y)
     in `home_crs`, or else in the image's CRS. `travel` replaces straight lines at `speed`.
     """
-    require_number("SPEED", speed, 0.01)
-    learner, choose = learner_for(model), strategy_for(strategy)
+    going = Travel(home, home_crs, budget, label_time, speed, travel)
+    learner, choose = learner_for(model), strategy_for(strategy, shortlist)
     inputs = Inputs(image, labels, class_field, area, context, reduction, seed)
     with Outputs() as outputs:
         vectors = outputs.draft_all({"STOPS": stops, "ROUTE": route}, tables.DRIVERS)
@@ -79,9 +78,7 @@ def plan(
         given = None if sites is None else read_input("SITES", sites, outputs)
         planned = 0.4 if rasters else 1
         with open_study(inputs, outputs, workers, monitor.part(0, 0.05)) as study:
-            trip = Trip(
-                study.image, home, home_crs, travel or StraightLines(speed), budget, label_time
-            )
+            trip = Trip(study.image, going)
             day = _choose_day(study, trip, given, learner, choose, monitor.part(0.05, planned))
             if day.classifier:
                 render(

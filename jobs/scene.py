@@ -60,7 +60,9 @@ class Scene:
     def features_at(self, pixels: np.ndarray, workers: Workers, monitor: Monitor) -> np.ndarray:
         """The (features, pixels) vectors of any pixels; NaN for those on nodata."""
         clusters = self.image.grid.gather(pixels, GATHERING_SIDE)
-        features = np.empty((len(pixels), sum(self.context.groups)), np.float32)
+        features = np.empty(
+            (len(pixels), sum(group.size for group in self.context.groups)), np.float32
+        )
         for cluster, found in zip(clusters, workers.map(partial(_gather, self), clusters, monitor)):
             features[cluster.indices] = found.T
         return np.ascontiguousarray(features.T)

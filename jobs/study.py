@@ -80,12 +80,18 @@ class Study:
         self, others: list[np.ndarray], monitor: Monitor
     ) -> tuple[Training, list[np.ndarray]]:
         """The training data, and the features of other sets of pixels, in one pass."""
-        scene = self.scene
-        sets = [scene.sample, self.labels.pixels, *others]
-        features = scene.features_at(np.concatenate(sets), self.workers, monitor)
-        sample, labelled, *rest = np.split(features, np.cumsum(list(map(len, sets)))[:-1], axis=1)
-        space = FeatureSpace(scene.context.groups, scene.context.positional, sample)
+        space, (labelled, *rest) = self.features([self.labels.pixels, *others], monitor)
         return Training(space, *self._examples(labelled)), rest
+
+    def features(
+        self, sets: list[np.ndarray], monitor: Monitor
+    ) -> tuple[FeatureSpace, list[np.ndarray]]:
+        """The scene's feature space, and the features of sets of pixels, in one pass."""
+        scene = self.scene
+        sets = [scene.sample, *sets]
+        features = scene.features_at(np.concatenate(sets), self.workers, monitor)
+        sample, *rest = np.split(features, np.cumsum(list(map(len, sets)))[:-1], axis=1)
+        return FeatureSpace(scene.context.groups, scene.context.has_position, sample), rest
 
     def _examples(self, features: np.ndarray) -> tuple[Examples, Legend]:
         labels, monitor = self.labels, self.monitor

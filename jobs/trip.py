@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..core.errors import TruthTrailError, require_number
 from ..core.routing.tour import Day
-from ..core.routing.travel import TravelModel, TravelTimes
+from ..core.routing.travel import StraightLines, TravelModel, TravelTimes
 from ..core.windows import Window
 from ..geodata.crs import LONGITUDE_LATITUDE, Ground, Transform
 from ..geodata.image import Image
@@ -20,51 +21,59 @@ LEG_FIELDS = {"day": int, "crew": int, "leg": int, "mode": str, "km": float, "mi
 Columns = dict[str, tuple[type, list[Any]]]  # by field name: its type and its values
 
 
+@dataclass(frozen=True)
+class Travel:
+    """The travel parameters, as the user gave them."""
+
+    home: tuple[float, float] | None
+    home_crs: str | None
+    budget: float  # hours
+    label_time: float  # minutes
+    speed: float  # km/h
+    model: TravelModel | None = None
+
+    def __post_init__(self) -> None:
+        require_number("BUDGET", self.budget, 0)
+        require_number("LABEL_TIME", self.label_time, 0)
+        require_number("SPEED", self.speed, 0.01)
+
+
 class Trip:
     """Points are (n, 2) in the image's CRS."""
 
-    def __init__(
-        self,
-        image: Image,
-        home: tuple[float, float],
-        home_crs: str | None,
-        travel: TravelModel,
-        budget_hours: float,
-        stop_minutes: float,
-    ) -> None:
-        require_number("BUDGET", budget_hours, 0)
-        require_number("LABEL_TIME", stop_minutes, 0)
+    def __init__(self, image: Image, travel: Travel) -> None:
         self._grid = grid = image.grid
         if not grid.crs:
             raise TruthTrailError(
                 f"The image {image.name!r} has no CRS, so distances on it are unknown. Set one "
                 "in the layer's properties, or with Raster > Projections > Assign Projection."
             )
-        self._home = grid.adopt(np.array([home], float), home_crs or grid.crs)
-        longitude, latitude = Transform(grid.crs, LONGITUDE_LATITUDE)(self._home)[0]
+        self.home = grid.adopt(np.array([travel.home], float), travel.home_crs or grid.crs)
+        longitude, latitude = Transform(grid.crs, LONGITUDE_LATITUDE)(self.home)[0]
         if not (abs(longitude) <= 360 and abs(latitude) <= 90):
             raise TruthTrailError(
-                f"HOME {tuple(home)} is no place on Earth. Give x (or longitude) first, and "
+                f"HOME {travel.home} is no place on Earth. Give x (or longitude) first, and "
                 "name its CRS if that is not the image's."
             )
         self._ground = Ground(grid.crs, longitude, latitude)
-        self._travel, self._budget, self._stop_minutes = travel, 60 * budget_hours, stop_minutes
+        self._travel = travel.model or StraightLines(travel.speed)
+        self._budget, self._stop_minutes = 60 * travel.budget, travel.label_time
 
     def reach(self) -> Window:
         """A window that holds every pixel that a day can reach, and a few more."""
         metres = self._travel.reach(max(self._budget - self._stop_minutes, 0) / 2)
-        position = self._grid.positions(self._home)
+        position = self._grid.positions(self.home)
         steps = self._ground.to_metres(self._grid.coordinates(position + np.eye(2)))
         radius = 1.1 * metres / np.linalg.svd(steps, compute_uv=False).min() + 3
         return self._grid.window_around(position + np.array([[-radius], [radius]]))
 
     def day(self, sites: np.ndarray) -> Day:
-        places = self._ground.to_metres(np.vstack([sites, self._home]))
+        places = self._ground.to_metres(np.vstack([sites, self.home]))
         return Day(TravelTimes(self._travel, places), self._budget, self._stop_minutes)
 
     def tabulate(self, stops: np.ndarray, columns: Columns) -> tuple[Table, Table]:
         """The tables STOPS, with further columns, and ROUTE."""
-        points = np.vstack([self._home, stops, self._home])
+        points = np.vstack([self.home, stops, self.home])
         legs: list[Row] = []
         visits: list[Row] = []
         for index in range(len(stops)):

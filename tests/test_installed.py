@@ -48,6 +48,13 @@ def test_the_zip_maps_and_plans_from_the_command_line(bare, name, field, request
     assert 460 < sum(leg["minutes"] for leg in legs) + 10 * len(stops) <= 480
 
 
+def test_the_zip_simulates_from_the_command_line(bare):
+    inputs = {"IMAGE": SAMPLE / "image.tif", "TRUTH": SAMPLE / "truth.tif", "DAYS": 1, "TRIALS": 2}
+    run = bare.qgis_process("simulate", **inputs, STRATEGIES="joint,us-tsp", REPORT="report.html")
+    assert run.returncode == 0, run.stderr
+    assert "gp, us-tsp" in Path("report.html").read_text()
+
+
 def test_a_missing_library_gets_the_steps_to_install_it(bare):
     refusal = bare.qgis_process("map", **SAMPLE_INPUTS, MODEL="forest", CLASSES="classes.tif")
     assert refusal.returncode != 0

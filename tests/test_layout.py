@@ -61,8 +61,10 @@ def test_the_wheel_has_every_package_and_the_plugins_version():
 def test_every_choice_on_offer_exists():
     from truthtrail.core.learning import bands, context, models
     from truthtrail.core.planning import planner
+    from truthtrail.jobs import simulation
 
     assert tuple(models.MODELS) == options.MODELS
     assert tuple(context.CONTEXTS) == options.CONTEXTS
     assert tuple(bands.REDUCTIONS) == options.REDUCTIONS
+    assert tuple(simulation.PROTOCOLS) == options.PROTOCOLS
     assert tuple(planner.STRATEGIES) == options.STRATEGIES

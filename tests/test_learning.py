@@ -10,14 +10,17 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from truthtrail.core import options
 from truthtrail.core.learning import gaussian_process
-from truthtrail.core.learning.bands import fit_pca
-from truthtrail.core.learning.features import Examples, FeatureSpace
+from truthtrail.core.learning.bands import fit_best_basis, fit_pca
+from truthtrail.core.learning.features import Examples, FeatureSpace, Group
 from truthtrail.core.learning.filters import box_sum, trimmed
-from truthtrail.core.learning.gaussian_process import GaussianProcess
+from truthtrail.core.learning.gaussian_process import JITTER, GaussianProcess
+from truthtrail.core.learning.kernel import NOISE_VARIANCE, LocalSum, local_covariance
+from truthtrail.core.learning.max_cut import MaxCut
 from truthtrail.core.learning.models import learner_for
 from truthtrail.core.learning.validation import deal_folds
 from truthtrail.core.linear import multiply, product
-from truthtrail.core.planning.joint import NOISE_SHARE, VarianceReduction
+from truthtrail.core.planning.joint import NOISE, VarianceReduction
+from truthtrail.core.windows import Window
 
 seeds = st.integers(0, 2**31 - 1)
 rng_for = np.random.default_rng
@@ -32,12 +35,13 @@ def blobs(count, class_count=3, seed=0, patch_size=1):
         return (centres[:, classes] + rng.normal(size=(8, len(classes)))).astype("f4")
 
     patches = np.arange(count) // patch_size
-    space = FeatureSpace((5, 3), 0, draw(np.arange(500) % class_count))
+    space = FeatureSpace((Group(5), Group(3)), False, draw(np.arange(500) % class_count))
     return space, Examples(draw(patches % class_count), patches % class_count, patches)
 
 
 def prior(process, a, b):
-    return np.exp(-np.sqrt(cdist(process.projection(a).T, process.projection(b).T) ** 2 + 1e-3))
+    a, b = process.projection(a).T, process.projection(b).T
+    return 4 + np.linalg.norm(a, axis=1)[:, None] + np.linalg.norm(b, axis=1) - cdist(a, b)
 
 
 def posterior(process, known, noise, a, b):
@@ -88,8 +92,8 @@ def test_the_process_has_the_textbook_covariance():
     space, examples = blobs(40)
     process = GaussianProcess(space, examples, rng_for(0))
     a, b = space.sample[:, :30], space.sample[:, 20:70]
-    expected = posterior(process, examples.features, [process.noise] * 40, a, b)
-    np.testing.assert_allclose(process.covariance(a, b), expected, atol=5e-3)
+    expected = posterior(process, examples.features, [NOISE_VARIANCE] * 40, a, b)
+    np.testing.assert_allclose(process.covariances(a, b)[0], expected, atol=0.02)
 
 
 def test_held_out_classes_are_those_of_a_fit_without_the_patch():
@@ -97,11 +101,11 @@ def test_held_out_classes_are_those_of_a_fit_without_the_patch():
     noisy = Examples(examples.features, rng_for(1).integers(0, 3, 30).repeat(3), examples.patches)
     process = GaussianProcess(space, noisy, rng_for(0))
     one_hot = np.eye(3)[noisy.classes]
-    base, scores = one_hot.mean(axis=0), np.empty((90, 3))
+    base, scores = 1 / 3, np.empty((90, 3))
     for patch in range(30):
         out, rest = noisy.patches == patch, noisy.patches != patch
         known = noisy.features[:, rest]
-        covariance = prior(process, known, known) + process.noise * np.eye(87)
+        covariance = prior(process, known, known) + NOISE_VARIANCE * np.eye(87)
         weights = np.linalg.solve(covariance, one_hot[rest] - base)
         scores[out] = prior(process, noisy.features[:, out], known) @ weights + base
     assert np.mean(process.classifier().held_out == scores.argmax(axis=1)) > 0.96
@@ -124,14 +128,14 @@ def test_a_site_is_worth_the_variance_that_it_removes_given_those_taken():
 
     def variance(taken):
         known = np.hstack([examples.features, sites[:, taken]])
-        noise = [process.noise] * 20 + [NOISE_SHARE * process.noise] * len(taken)
+        noise = [NOISE_VARIANCE + JITTER] * 20 + [NOISE] * len(taken)
         return np.average(np.diag(posterior(process, known, noise, targets, targets)), 0, weights)
 
-    gains = VarianceReduction(process, sites, targets, weights)
+    gains = VarianceReduction(*process.covariances(targets, sites), weights)
     for site in (3, 7, 11):
         gains.take(site)
     expected = [variance([3, 7, 11]) - variance([3, 7, 11, site]) for site in range(15)]
-    np.testing.assert_allclose(gains.values, expected, rtol=0.03)
+    np.testing.assert_allclose(gains.values, expected, rtol=0.01, atol=1e-4)  # float32
 
 
 @given(seeds, st.integers(1, 7))
@@ -140,3 +144,30 @@ def test_no_patch_is_in_two_folds(seed, patch_size):
     folds = deal_folds(examples, rng_for(seed))
     assert len(set(zip(examples.patches, folds))) == len(set(examples.patches))
     assert len(set(folds)) == 5
+
+
+@given(seeds)
+def test_passing_over_far_anchors_changes_no_local_sum(seed):
+    rng = rng_for(seed)
+    anchors, positions = (rng.integers(10_000, 10_400, (2, n)).astype("f4") for n in (60, 3000))
+    weights = rng.normal(size=(3, 60)).astype("f4")
+    taper = 0.75 * np.maximum(1 - cdist(anchors.T, positions.T) / 45, 0) ** 4
+    np.testing.assert_allclose(local_covariance(anchors, positions), taper, atol=1e-5)
+    np.testing.assert_allclose(LocalSum(weights, anchors)(positions), weights @ taper, atol=1e-4)
+
+
+def test_best_basis_merges_runs_of_bands_that_move_together():
+    rng = rng_for(0)
+    run_of = np.repeat(np.arange(20), rng.integers(1, 6, 20))
+    bands = rng.normal(size=(20, 900))[run_of] + 0.1 * rng.normal(size=(len(run_of), 900))
+    merged = {tuple(np.flatnonzero(axis)) for axis in fit_best_basis(bands).axes}
+    assert merged == {tuple(np.flatnonzero(run_of == run)) for run in range(20)}
+
+
+def test_max_cut_averages_on_a_pixels_own_side_of_an_edge():
+    fields = np.where(np.add.outer(np.arange(30), np.arange(30)) < 30, 0, 10)[None].repeat(2, 0)
+    noisy = (fields + rng_for(0).normal(size=fields.shape)).astype("f4")
+    context = MaxCut(noisy.reshape(2, -1), rng_for(0))
+    means = context.describe(noisy, np.ones((30, 30), bool), Window(2, 2, 28, 28)).of_pixels[2:]
+    at_edge = np.isin(np.add.outer(np.arange(2, 28), np.arange(2, 28)), (29, 30))
+    assert np.abs(means - trimmed(fields, 2))[:, at_edge].max() < 1  # a box mean is 4 off

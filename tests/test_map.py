@@ -30,7 +30,7 @@ def test_the_sample_is_mapped_far_better_than_chance():
     result = mapped(*SAMPLE_INPUTS)
     truth = gdal.Open(str(SAMPLE / "truth.tif"))
     names = truth.GetRasterBand(1).GetMetadata()
-    code_of = {name: int(key.removeprefix("CLASS_")) for key, name in names.items()}
+    code_of = {name: int(key[6:]) for key, name in names.items() if key.startswith("CLASS_")}
     as_truth = np.array([0, *(code_of[name] for name in result.names)])[result.classes]
     assert np.mean(as_truth == read_raster(SAMPLE / "truth.tif")) > 0.45
 

@@ -23,6 +23,7 @@ from support import (
     CRS,
     HOME,
     LABELLED,
+    TRUTH,
     centre,
     files_here,
     mapped,
@@ -173,6 +174,17 @@ def test_outputs_are_loaded_when_asked(project):
     }
     result = run("plan", context=context, **outputs)
     assert set(context.layersToLoadOnCompletion()) == {result[name] for name in targets}
+
+
+def test_a_simulation_takes_the_protocols_values_unless_given_others():
+    truth = write_image("truth.tif", TRUTH)
+    settings = {"TRUTH": truth, "DAYS": 1, "TRIALS": 2, "CURVES": here("curves.csv")}
+    result = run("simulate", **settings, REPORT="TEMPORARY_OUTPUT", STRATEGIES=["us-tsp", "joint"])
+    assert "at 4 km/h" in Path(result["REPORT"]).read_text()
+    assert Path("curves.csv").read_text().count("gp,us-tsp,") == 2 * 2
+    result = run("simulate", **settings, REPORT=here("paper.html"), PROTOCOL="paper", HOME=None)
+    assert "at 80 km/h" in Path(result["REPORT"]).read_text()
+    assert Path("curves.csv").read_text().count("lda,") == 5 * 2 * 2
 
 
 def test_mistakes_get_one_message_and_no_traceback():

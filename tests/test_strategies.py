@@ -10,7 +10,7 @@ from test_learning import blobs, rng_for, seeds
 
 from truthtrail.core.learning.classifier import entropy
 from truthtrail.core.learning.models import learner_for
-from truthtrail.core.planning.planner import STRATEGIES, plan_day
+from truthtrail.core.planning.planner import STRATEGIES, plan_day, strategy_for
 from truthtrail.core.planning.situation import Knowledge, Situation
 from truthtrail.core.progress import LOGGING
 from truthtrail.core.routing.orienteering import Itinerary
@@ -73,12 +73,28 @@ def test_every_strategy_fits_the_day_and_repeats_itself(name, **settings):
     np.testing.assert_array_equal(one.stops, again.stops)
 
 
-def test_the_filtered_strategy_stays_among_the_hundred_most_uncertain():
+def test_the_filtered_strategy_stays_among_the_most_uncertain():
     eve = situation()
     uncertainty = entropy(eve.knowledge.classifier.probabilities(eve.sites))
-    stops, values = plan_day(STRATEGIES["us-tspp-filtered"], eve)
-    assert set(stops) <= set(np.argsort(-uncertainty)[:100])
+    stops, values = plan_day(strategy_for("us-tspp-filtered", shortlist=20), eve)
+    assert set(stops) <= set(np.argsort(-uncertainty)[:20])
     np.testing.assert_allclose(values, uncertainty[stops], atol=1e-5)
+
+
+def test_closest_next_always_goes_to_the_closest():
+    eve = situation()
+    path = [eve.day.home, *plan_day(STRATEGIES["closest-next"], eve).stops]
+    for step in range(1, len(path)):
+        ranking = np.argsort(eve.day.times.leaving(path[step - 1]))
+        assert path[step] == next(site for site in ranking if site not in path[:step])
+
+
+def test_us_tsp_visits_the_most_uncertain_and_us_tspp_gains_more():
+    eve = situation()
+    uncertainty = entropy(eve.knowledge.classifier.probabilities(eve.sites))
+    tsp, tspp = (plan_day(STRATEGIES[name], eve) for name in ("us-tsp", "us-tspp"))
+    assert set(tsp.stops) == set(np.argsort(-uncertainty)[: len(tsp.stops)])
+    assert tspp.values.sum() > tsp.values.sum()
 
 
 def test_a_first_day_finds_every_kind_of_ground():

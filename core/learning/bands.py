@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..linear import multiply, principal_axes
+from ..linear import multiply, principal_axes, product
 
 MOST_COMPONENTS = 20
 WHITENING = 0.25  # power of its variance that divides a component: 0.5 would whiten it fully
@@ -75,26 +76,49 @@ class Reduction:
 
 def fit_pca(sample: np.ndarray) -> Reduction:
     """The principal components of the standardised bands of a (bands, pixels) sample."""
+    return _fit(sample, _principal_components)
+
+
+def fit_best_basis(sample: np.ndarray) -> Reduction:
+    """The means of runs of neighbouring, correlated bands, after Kumar, Ghosh and Crawford."""
+    return _fit(sample, _merged_neighbours)
+
+
+def _fit(sample: np.ndarray, axes_from: Callable[[np.ndarray], np.ndarray]) -> Reduction:
     mean = np.nanmean(sample, axis=1, dtype=float)
     deviation = np.nanstd(sample, axis=1, dtype=float)
     correlation = _pairwise_correlation((sample - mean[:, None]) / deviation[:, None])
-    variances, axes = principal_axes(correlation, MOST_COMPONENTS)
     precision = np.linalg.inv(correlation + 1e-3 * np.eye(len(sample)))
-    return Reduction(
-        mean.astype(np.float32), deviation, precision, axes / variances[:, None] ** WHITENING
-    )
+    return Reduction(mean.astype(np.float32), deviation, precision, axes_from(correlation))
+
+
+def _principal_components(correlation: np.ndarray) -> np.ndarray:
+    variances, axes = principal_axes(correlation, MOST_COMPONENTS)
+    # What is left out is noise, so components fainter than that are not amplified.
+    noise = max(np.trace(correlation) - variances.sum(), 0)
+    return axes / (variances[:, None] + noise) ** WHITENING
+
+
+def _merged_neighbours(correlation: np.ndarray) -> np.ndarray:
+    """Keep merging the two adjacent runs whose least correlated bands are the most correlated."""
+    edges = list(range(len(correlation) + 1))
+    while len(edges) - 1 > MOST_COMPONENTS:
+        weakest = [correlation[a:b, a:b].min() for a, b in zip(edges, edges[2:])]
+        del edges[1 + int(np.argmax(weakest))]
+    longest_first = sorted(zip(edges, edges[1:]), key=lambda run: run[0] - run[1])
+    return np.array([np.eye(len(correlation))[a:b].mean(axis=0) for a, b in longest_first])
 
 
 def _pairwise_correlation(standardised: np.ndarray) -> np.ndarray:
     """Each pair of bands over the pixels that have both, made a valid correlation matrix."""
     present = (~np.isnan(standardised)).astype(float)
     values = np.nan_to_num(standardised)
-    energy = np.square(values) @ present.T
-    correlation = values @ values.T / np.maximum(np.sqrt(energy * energy.T), 1e-12)
+    energy = product(np.square(values), present.T)
+    correlation = product(values, values.T) / np.maximum(np.sqrt(energy * energy.T), 1e-12)
     variances, vectors = np.linalg.eigh(correlation)
     # Pairs seen on different pixels can contradict each other. A negative variance shows by
     # how much, and smaller ones cannot be trusted.
     return vectors * np.maximum(variances, -variances[0]) @ vectors.T
 
 
-REDUCTIONS = {"pca": fit_pca}
+REDUCTIONS = {"pca": fit_pca, "best-basis": fit_best_basis}

@@ -10,7 +10,9 @@ import numpy as np
 from scipy.special import entr
 
 from ..linear import Projection, first_equal
-from .features import FeatureBlock
+from .features import POSITION, FeatureBlock
+
+Step = Callable[[np.ndarray], np.ndarray]  # from (anything, pixels) to (classes, pixels)
 
 PIXELS_AT_ONCE = 16384  # enough to hide Python's overhead, few enough to stay in the cache
 
@@ -25,18 +27,25 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifier:
-    """Every model begins with a linear map. Holding it apart lets blocks apply it cell by cell."""
+    """Probabilities are the softmax of link(head(projection(features)) + local(position)).
+
+    Every model begins with a linear map. Holding it apart, and the part that depends on
+    position alone, lets blocks apply them cell by cell.
+    """
 
     class_count: int
     projection: Projection
-    head: Callable[
-        [np.ndarray], np.ndarray
-    ]  # to (classes, pixels) log-probabilities, plus any constant
+    head: Step = np.asarray
+    link: Step = np.asarray
+    local: Step | None = None
     held_out: np.ndarray | None = None  # each example's class as predicted without its patch
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """The (classes, pixels) probabilities of (features, pixels)."""
-        return softmax(self.head(self.projection(features)))
+        scores = self.head(self.projection(features))
+        if self.local:
+            scores += self.local(features[POSITION])
+        return softmax(self.link(scores))
 
     def predict(self, block: FeatureBlock, wanted: np.ndarray, probabilities: bool) -> Prediction:
         """Classify the pixels of a block where `wanted` is true."""
@@ -49,12 +58,11 @@ class Classifier:
             strip = wanted[top : top + step]
             if not strip.any():
                 continue
-            projected = block.project(self.projection, slice(top, top + step))
-            pixels: slice | np.ndarray = slice(top * width, top * width + strip.size)
-            if not strip.all():
-                inside = np.flatnonzero(strip)
-                projected, pixels = projected.take(inside, axis=1), top * width + inside
-            scores = self.head(projected)
+            rows = slice(top, top + step)
+            inside = None if strip.all() else np.flatnonzero(strip)
+            scores = self._scores(block, rows, inside)
+            first = top * width
+            pixels = slice(first, first + strip.size) if inside is None else first + inside
             if probabilities:
                 kept[:, pixels] = softmax(scores.copy())
             classes[pixels], entropies[pixels] = _class_and_entropy(scores)
@@ -63,6 +71,19 @@ class Classifier:
             entropies.reshape(height, width),
             kept.reshape(-1, height, width),
         )
+
+    def _scores(self, block: FeatureBlock, rows: slice, inside: np.ndarray | None) -> np.ndarray:
+        """The (classes, pixels) log-weights of some rows, or of the pixels `inside` them."""
+
+        def wanted(columns: np.ndarray) -> np.ndarray:
+            return columns if inside is None else columns.take(inside, axis=1)
+
+        projected = block.project(self.projection, rows)
+        scores = self.head(wanted(projected))
+        if self.local:
+            zeros = np.zeros((self.class_count, projected.shape[1]), np.float32)
+            scores += wanted(block.add_to_pixels(self.local(block.cells(rows)[POSITION]), zeros))
+        return self.link(scores)
 
 
 def _class_and_entropy(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from ..windows import Window
-from .features import FeatureBlock
+from .features import FeatureBlock, Group
+from .max_cut import MaxCut
 from .multiscale import Multiscale
 
 
@@ -17,8 +18,8 @@ class Context(Protocol):
 
     halo: int  # pixels needed on every side
     cell: int  # a window's edges must be multiples of this
-    groups: tuple[int, ...]  # as in FeatureSpace
-    positional: int
+    groups: tuple[Group, ...]  # as in FeatureSpace
+    has_position: bool
 
     def describe(self, components: np.ndarray, valid: np.ndarray, window: Window) -> FeatureBlock:
         """The features of `window`.
@@ -34,10 +35,10 @@ class NoContext:
 
     halo = 0
     cell = 1
-    positional = 0
+    has_position = False
 
     def __init__(self, sample: np.ndarray, rng: np.random.Generator) -> None:
-        self.groups: tuple[int, ...] = (len(sample),)
+        self.groups: tuple[Group, ...] = (Group(len(sample)),)
 
     def describe(self, components: np.ndarray, valid: np.ndarray, window: Window) -> FeatureBlock:
         return FeatureBlock(window, valid, components, components[:0], self.cell)
@@ -46,5 +47,6 @@ class NoContext:
 # Each is fitted to a (components, pixels) sample of the scene.
 CONTEXTS: dict[str, Callable[[np.ndarray, np.random.Generator], Context]] = {
     "multiscale": Multiscale,
+    "max-cut": MaxCut,
     "none": NoContext,
 }

@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..linear import Projection, multiply
 from ..windows import Window
+
+POSITION = slice(-2, None)  # where features end with a pixel's row and column, if they have them
+
+
+class Group(NamedTuple):
+    """Features of one kind."""
+
+    size: int
+    weight: float = 1  # its share of the Gaussian process's metric, beside the other groups'
+    whitening: float = 0  # there, the power of its variance that divides each of its components
 
 
 @dataclass(frozen=True)
@@ -41,21 +52,29 @@ class FeatureBlock:
             projection = Projection(projection.matrix @ self.pending, projection.offset)
         if not len(self.of_cells):
             return projection(own)
-        cells = self.of_cells[:, rows.start // self.cell : rows.stop // self.cell]
-        shared = multiply(projection.matrix[:, split:], cells.reshape(len(cells), -1))
+        shared = multiply(projection.matrix[:, split:], self.cells(rows))
         shared += projection.offset[:, None]
-        projected = multiply(projection.matrix[:, :split], own)
-        by_cell = projected.reshape(len(shared), cells.shape[1], self.cell, -1)
-        by_cell += np.repeat(shared, self.cell, axis=1).reshape(len(shared), cells.shape[1], 1, -1)
-        return projected
+        return self.add_to_pixels(shared, multiply(projection.matrix[:, :split], own))
+
+    def cells(self, rows: slice) -> np.ndarray:
+        """The (features, cells) of whole rows of cells."""
+        cells = self.of_cells[:, rows.start // self.cell : rows.stop // self.cell]
+        return cells.reshape(len(cells), -1)
+
+    def add_to_pixels(self, of_cells: np.ndarray, of_pixels: np.ndarray) -> np.ndarray:
+        """Add (k, cells) values to the (k, pixels) of the same rows, in place."""
+        count, width = len(of_cells), self.valid.shape[1]
+        by_cell = of_pixels.reshape(count, -1, self.cell, width)
+        by_cell += np.repeat(of_cells, self.cell, axis=1).reshape(count, -1, 1, width)
+        return of_pixels
 
 
 @dataclass(frozen=True)
 class FeatureSpace:
     """What a model may know of a scene without labels."""
 
-    groups: tuple[int, ...]  # how many features each kind has, in their order in a vector
-    positional: int  # how many of the last features say where a pixel is, not what it looks like
+    groups: tuple[Group, ...]  # in their order in a vector
+    has_position: bool
     sample: np.ndarray  # (features, pixels), drawn at random from the scene
 
 

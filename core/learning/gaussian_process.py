@@ -12,14 +12,25 @@ from scipy.optimize import minimize_scalar
 from ..keys import groups, turns
 from ..linear import product
 from .classifier import Classifier, softmax
-from .features import Examples, FeatureSpace
-from .kernel import PRIOR_VARIANCE, Kernel, fit_metric
+from .features import POSITION, Examples, FeatureSpace
+from .kernel import (
+    LOCAL_NOISE_VARIANCE,
+    LOCAL_VARIANCE,
+    NOISE_VARIANCE,
+    LocalSum,
+    SmoothSum,
+    fit_metric,
+    local_covariance,
+    smooth_covariance,
+    smooth_variance,
+)
 
 MOST_INDUCING_POINTS = 800
-MOST_METRIC_EXAMPLES = 400
 EXAMPLES_AT_ONCE = 4096
+JITTER = 0.01  # covers the rounding of float32 covariances, and acts as that much more noise
+RARITY = 0.3  # a class of n patches keeps n / (n + RARITY) of its score
 SCORE_FLOOR = 0.05
-SHARPNESS_PRIOR = (1.7, 0.3)  # log-normal: median, deviation of the log
+SHARPNESS_PRIOR = (2.05, 0.15)  # log-normal: median, deviation of the log
 
 
 class GaussianProcess:
@@ -31,53 +42,64 @@ class GaussianProcess:
     """
 
     def __init__(self, space: FeatureSpace, examples: Examples, rng: np.random.Generator) -> None:
-        order, turn = _patch_by_patch(examples, rng)
-        one_of_each_patch = order[turn == 0]
-        self.projection, self.noise = fit_metric(
-            space, examples[one_of_each_patch[:MOST_METRIC_EXAMPLES]]
-        )
-        self._examples = examples
-        self._points = self.projection(examples.features)
-        inducing = self._points[:, order[:MOST_INDUCING_POINTS]]
-        self._kernel = Kernel(inducing)
-        self._whitening = _inverse_root(self._kernel(inducing))
-
-        precision = np.eye(inducing.shape[1])
+        self._examples, self._is_local = examples, space.has_position
+        self.projection = fit_metric(space)
+        self.noise = NOISE_VARIANCE + self._is_local * LOCAL_NOISE_VARIANCE
+        self._inducing = examples.features[:, _varied_order(examples, rng)[:MOST_INDUCING_POINTS]]
+        self._whitening = _inverse_root(self._prior(self._inducing, self._inducing))
+        precision = np.eye(len(self._whitening))
         for _, basis, noise in self._batches():
             precision += product(basis / noise, basis.T)
         self._spread = _inverse_root(precision)  # S' S = P^-1
 
-    def covariance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """The (m, n) posterior covariance between (features, m) and (features, n)."""
-        a, b = self.projection(a), self.projection(b)
-        return Kernel(a)(b) - product(
-            self._kernel(a).T, product(self._explained(), self._kernel(b))
-        )
+    def covariances(self, targets: np.ndarray, sites: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The posterior covariance of (features, n) sites with (features, m) targets, and with
+        each other.
 
-    def _explained(self) -> np.ndarray:
-        """E such that the examples lower the prior covariance by k(a, Z) E k(Z, b)."""
+        A target stands for all the ground that looks like it, so it has no local part.
+        """
         unexplained = product(self._spread, self._whitening)
-        inverse = product(self._whitening.T, self._whitening)
-        return (inverse - product(unexplained.T, unexplained)).astype(np.float32)
+        explained = product(self._whitening.T, self._whitening) - product(
+            unexplained.T, unexplained
+        )
+        at_sites = self._prior(self._inducing, sites)
+        weights = product(explained, at_sites).astype(np.float32)
+        return (
+            self._smooth(targets, sites) - product(self._smooth(targets, self._inducing), weights),
+            self._prior(sites, sites) - product(at_sites.T, weights),
+        )
 
     def classifier(self) -> Classifier:
         """The posterior mean as probabilities, calibrated on each patch as seen from the rest."""
-        classes = self._examples.classes
-        one_hot = (classes == np.arange(classes.max() + 1)[:, None]).astype(float)
-        base = np.average(one_hot, axis=1, weights=1 / self._examples.patch_sizes)[:, None]
-        targets = one_hot - base
-        evidence = sum(
-            (targets[:, batch] / noise) @ basis.T for batch, basis, noise in self._batches()
+        examples = self._examples
+        count = examples.class_count
+        targets = (examples.classes == np.arange(count)[:, None]) - 1 / count
+        evidence = np.zeros((count, len(self._spread)))
+        for batch, basis, noise in self._batches():
+            evidence += product(targets[:, batch] / noise, basis.T)
+        weights = product(evidence, self._spread.T, self._spread)
+        held_out = self._held_out_scores(weights, targets)
+        link = _calibrate(held_out, examples)
+        weights = product(weights, self._whitening)
+        return Classifier(
+            count,
+            self.projection,
+            SmoothSum(weights, self.projection(self._inducing)),
+            link,
+            LocalSum(weights.astype(np.float32), self._inducing[POSITION])
+            if self._is_local
+            else None,
+            link(held_out).argmax(axis=0),
         )
-        weights = evidence @ self._spread.T @ self._spread
-        held_out = self._held_out_scores(weights, targets) + base
-        head = _Head(
-            self._kernel,
-            (weights @ self._whitening).astype(np.float32),
-            base.astype(np.float32),
-            _fit_sharpness(held_out, self._examples),
-        )
-        return Classifier(len(base), self.projection, head, held_out.argmax(axis=0))
+
+    def _smooth(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return smooth_covariance(self.projection(a), self.projection(b))
+
+    def _prior(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        covariance = self._smooth(a, b)
+        if self._is_local:
+            covariance += local_covariance(a[POSITION], b[POSITION])
+        return covariance
 
     def _held_out_scores(self, weights: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Each example's (classes, n) scores had its patch been left out, without refitting.
@@ -86,9 +108,13 @@ class GaussianProcess:
         """
         scores = np.empty_like(targets)
         for batch, basis, noise in self._batches():
-            residuals = targets[:, batch] - weights @ basis
+            residuals = targets[:, batch] - product(weights, basis)
             spread = product(self._spread, basis)
+            leverage = np.square(spread).sum(axis=0) / noise
+            scores[:, batch] = targets[:, batch] - residuals / (1 - leverage)
             for patch in groups(self._examples.patches[batch]):
+                if len(patch) == 1:
+                    continue
                 hat = spread[:, patch].T @ spread[:, patch] / noise[patch]
                 errors = np.linalg.solve(np.eye(len(patch)) - hat, residuals[:, patch].T)
                 scores[:, batch[patch]] = targets[:, batch[patch]] - errors.T
@@ -99,58 +125,58 @@ class GaussianProcess:
         examples = self._examples
         batch_of_patch = np.cumsum(np.bincount(examples.patches)) // EXAMPLES_AT_ONCE
         for batch in groups(batch_of_patch[examples.patches]):
-            basis = product(self._whitening, self._kernel(self._points[:, batch]))
-            beyond_inducing = np.maximum(PRIOR_VARIANCE - np.square(basis).sum(axis=0), 0)
+            features = examples.features[:, batch]
+            basis = product(self._whitening, self._prior(self._inducing, features))
+            prior = smooth_variance(self.projection(features)) + self._is_local * LOCAL_VARIANCE
+            beyond_inducing = np.maximum(prior - np.square(basis).sum(axis=0), 0)
             yield batch, basis, self.noise + beyond_inducing
 
 
 @dataclass(frozen=True)
-class _Head:
-    kernel: Kernel
-    weights: np.ndarray  # (classes, inducing points)
-    base: np.ndarray  # (classes, 1): the scores far from every example
+class _Link:
+    """p is proportional to (max(share, 0) + floor) ^ sharpness; exp(share) is overconfident."""
+
+    trust: np.ndarray  # (classes, 1)
     sharpness: float
 
-    def __call__(self, points: np.ndarray) -> np.ndarray:
-        scores = self.kernel.weighted_sums(self.weights, points)
-        scores += self.base
-        return _log_weights(scores, self.sharpness)
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        shares = scores + 1 / len(scores)
+        shares *= shares > 0
+        shares *= self.trust
+        shares += SCORE_FLOOR
+        np.log(shares, out=shares)
+        shares *= self.sharpness
+        return shares
 
 
-def _log_weights(scores: np.ndarray, sharpness: float) -> np.ndarray:
-    """p is proportional to (max(score, 0) + floor) ^ sharpness; exp(score) is overconfident."""
-    weights: np.ndarray = scores * (scores > 0)
-    weights += SCORE_FLOOR
-    np.log(weights, out=weights)
-    weights *= sharpness
-    return weights
-
-
-def _fit_sharpness(held_out: np.ndarray, examples: Examples) -> float:
-    """The most probable sharpness, given the examples' held-out (classes, n) scores."""
+def _calibrate(held_out: np.ndarray, examples: Examples) -> _Link:
+    """The link with the most probable sharpness, given the held-out (classes, n) scores."""
     median, deviation = SHARPNESS_PRIOR
     votes = 1 / examples.patch_sizes
+    patches = np.bincount(examples.classes, votes)
+    trust = (patches / (patches + RARITY)).astype(np.float32)[:, None]
     # A class with a single patch is always missed when held out, which says nothing of the rest.
-    votes[np.bincount(examples.classes, votes)[examples.classes] < 1.5] = 0
+    votes[patches[examples.classes] < 1.5] = 0
+
+    def link(log_ratio: float) -> _Link:
+        return _Link(trust, float(median * np.exp(log_ratio)))
 
     def cost(log_ratio: float) -> float:
-        shares = softmax(_log_weights(held_out, median * np.exp(log_ratio)))
-        truths = shares[examples.classes, np.arange(len(examples))]
+        truths = softmax(link(log_ratio)(held_out))[examples.classes, np.arange(len(examples))]
         return (log_ratio / deviation) ** 2 / 2 - votes @ np.log(truths)
 
-    return float(median * np.exp(minimize_scalar(cost, bounds=(-2, 1.5), method="bounded").x))
+    return link(minimize_scalar(cost, bounds=(-2, 1.5), method="bounded").x)
 
 
-def _patch_by_patch(examples: Examples, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A random order whose every beginning is varied, and each entry's turn within its patch.
+def _varied_order(examples: Examples, rng: np.random.Generator) -> np.ndarray:
+    """A random order whose every beginning is varied.
 
     No patch has a second example before all have one, and the classes take turns likewise.
     """
     order = rng.permutation(len(examples))
     patch_turn = turns(examples.patches[order])
     class_turn = turns(patch_turn * 256 + examples.classes[order])
-    ranking = np.lexsort((class_turn, patch_turn))
-    return order[ranking], patch_turn[ranking]
+    return order[np.lexsort((class_turn, patch_turn))]
 
 
 def _inverse_root(matrix: np.ndarray) -> np.ndarray:
@@ -158,4 +184,4 @@ def _inverse_root(matrix: np.ndarray) -> np.ndarray:
     identity = np.eye(len(matrix))
     if not len(matrix):
         return identity
-    return solve_triangular(cholesky(matrix + 1e-3 * identity, lower=True), identity, lower=True)
+    return solve_triangular(cholesky(matrix + JITTER * identity, lower=True), identity, lower=True)

@@ -14,7 +14,7 @@ from ..errors import TruthTrailError, look_up
 from ..libraries import require
 from ..linear import Projection
 from .classifier import Classifier
-from .features import Examples, FeatureSpace
+from .features import POSITION, Examples, FeatureSpace
 from .gaussian_process import GaussianProcess
 
 
@@ -95,7 +95,7 @@ def _standardiser(space: FeatureSpace, examples: Examples) -> Projection:
     deviation = examples.features.std(axis=1, dtype=float)
     scaling = np.diag(1 / np.where(deviation > 1e-6, deviation, 1))
     centre = examples.features.mean(axis=1, dtype=float)
-    return Projection.about(centre, scaling[: len(scaling) - space.positional])
+    return Projection.about(centre, scaling[: POSITION.start if space.has_position else None])
 
 
 def _linear(standardise: Projection, fitted: Any) -> Classifier:
@@ -108,7 +108,7 @@ def _linear(standardise: Projection, fitted: Any) -> Classifier:
         slopes @ standardise.matrix,
         slopes @ standardise.offset + intercepts,
     )
-    return Classifier(len(slopes), scores, np.asarray)
+    return Classifier(len(slopes), scores)
 
 
 def _fit_estimator(

@@ -6,16 +6,17 @@ import numpy as np
 
 from ..linear import Projection, first_equal, squared_distances
 from ..windows import Window
-from .features import FeatureBlock
+from .features import FeatureBlock, Group
 from .filters import box_sum, cell_sum, trimmed
 
 CELL = 3
 CLUSTERS = 24
 TEXTURED_COMPONENTS = 3
-# Each smoothing is the sides of the box filters that are applied in turn.
-MEAN_SMOOTHINGS = ((3,), (5, 5))  # in pixels
-HISTOGRAM_SMOOTHINGS = ((3,), (5, 5), (15, 15))  # in cells
-TEXTURE_SMOOTHING = (3, 3)  # in cells
+WHITENING = 0.15  # of histograms and textures
+# Each smoothing is the sides of the box filters that are applied in turn, with its group's weight.
+MEAN_SMOOTHINGS = {(3,): 5.0, (5, 5): 5.0}  # in pixels
+HISTOGRAM_SMOOTHINGS = {(3, 3): 2.0, (15, 15): 1.5}  # in cells
+TEXTURE_SMOOTHINGS = {(3, 3): 0.7, (15, 15): 1.5}  # in cells
 
 
 def _reach(smoothing: tuple[int, ...]) -> int:
@@ -34,7 +35,7 @@ class Multiscale:
 
     halo = HALO
     cell = CELL
-    positional = 2
+    has_position = True
 
     def __init__(self, sample: np.ndarray, rng: np.random.Generator) -> None:
         centres = _cluster_centres(sample.astype(float), rng)
@@ -43,18 +44,25 @@ class Multiscale:
             np.zeros(len(sample)), centres.T, -np.square(centres).sum(axis=0) / 2
         )
         self._texture_floor = 0.03 * sample[:TEXTURED_COMPONENTS].std(axis=1)[:, None, None]
-        self.groups: tuple[int, ...] = (
-            *[len(sample)] * (1 + len(MEAN_SMOOTHINGS)),
-            *[centres.shape[1]] * len(HISTOGRAM_SMOOTHINGS),
-            len(self._texture_floor),
-            self.positional,
+        self.groups: tuple[Group, ...] = (
+            Group(len(sample)),
+            *(Group(len(sample), weight) for weight in MEAN_SMOOTHINGS.values()),
+            *(
+                Group(centres.shape[1], weight, WHITENING)
+                for weight in HISTOGRAM_SMOOTHINGS.values()
+            ),
+            *(
+                Group(len(self._texture_floor), weight, WHITENING)
+                for weight in TEXTURE_SMOOTHINGS.values()
+            ),
+            Group(2),
         )
 
     def describe(self, components: np.ndarray, valid: np.ndarray, window: Window) -> FeatureBlock:
         weight = valid.astype(np.float32)
         of_cells = [
             *self._histograms(components, valid),
-            self._texture(components[:TEXTURED_COMPONENTS], weight),
+            *self._textures(components[:TEXTURED_COMPONENTS], weight),
             _position(window),
         ]
         of_pixels = _local_means(components, weight)
@@ -71,21 +79,27 @@ class Multiscale:
         counts = cell_sum((nearest == clusters).view(np.uint8), CELL).astype(np.float32)
         histograms = []
         for smoothing in HISTOGRAM_SMOOTHINGS:
-            near = box_sum(trimmed(counts, HALO_CELLS - _reach(smoothing)), *smoothing)
+            near = _around_cells(counts, smoothing)
             near /= np.maximum(near.sum(axis=0), 1)
             histograms.append(np.sqrt(near, out=near))
         return histograms
 
-    def _texture(self, components: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        """The log of each component's deviation within cells, smoothed over nearby cells."""
-        margin = HALO - CELL * _reach(TEXTURE_SMOOTHING)
-        components, count = trimmed(components, margin), cell_sum(trimmed(weight, margin), CELL)
+    def _textures(self, components: np.ndarray, weight: np.ndarray) -> list[np.ndarray]:
+        """For each smoothing, the mean log of each component's deviation within cells."""
+        count = cell_sum(weight, CELL)
         divisor = np.maximum(count, 1)
         mean = cell_sum(components, CELL) / divisor
         variance = cell_sum(np.square(components), CELL) / divisor - np.square(mean)
-        roughness = np.log(np.sqrt(np.maximum(variance, 0)) + self._texture_floor)
-        smoothed = box_sum(roughness * count, *TEXTURE_SMOOTHING)
-        return smoothed / np.maximum(box_sum(count, *TEXTURE_SMOOTHING), 1)
+        roughness = np.log(np.sqrt(np.maximum(variance, 0)) + self._texture_floor) * count
+        return [
+            _around_cells(roughness, smoothing) / np.maximum(_around_cells(count, smoothing), 1)
+            for smoothing in TEXTURE_SMOOTHINGS
+        ]
+
+
+def _around_cells(planes: np.ndarray, smoothing: tuple[int, ...]) -> np.ndarray:
+    """Smoothed sums for the window's own cells, from planes of cells that include the halo."""
+    return box_sum(trimmed(planes, HALO_CELLS - _reach(smoothing)), *smoothing)
 
 
 def _local_means(components: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from ..learning.classifier import margin
-from ..learning.gaussian_process import GaussianProcess
 from ..routing.orienteering import Itinerary, greedy_tour
-from .situation import Situation
+from .situation import Knowledge, Situation
 
+CONSIDERED = 6000  # random sites, of which the more doubtful are likelier to be candidates
 CANDIDATES = 2000
 TARGETS = 1200
-MARGIN_SCALE = 0.25  # a lead of this much makes a pixel e times less worth learning about
-NOISE_SHARE = 0.5  # of the fitted noise: trusting new labels more spreads the stops out
-DETOUR_WEIGHT = 0.7
+MARGIN_SCALE = 0.45  # a lead of this much makes a pixel e times less worth learning about
+NOISE = 0.08  # of a new label: trusting it more than the model does spreads the stops out
+DETOUR_WEIGHT = 0.65
 
 
 def joint(situation: Situation) -> Itinerary:
@@ -23,23 +23,29 @@ def joint(situation: Situation) -> Itinerary:
     scene's variety.
     """
     rng, knowledge = situation.rng, situation.knowledge
-    doubt = np.ones(situation.targets.shape[1])
-    if knowledge.classifier:
-        doubt *= np.exp(
-            -margin(knowledge.classifier.probabilities(situation.targets)) / MARGIN_SCALE
-        )
-    # The smallest exponential keys are a draw in proportion to doubt, without replacement.
-    targets = np.argsort(rng.exponential(size=len(doubt)) / doubt)[:TARGETS]
-    candidates = rng.permutation(situation.sites.shape[1])[:CANDIDATES]
-    gains = VarianceReduction(
-        knowledge.process,
-        situation.sites[:, candidates],
-        situation.targets[:, targets],
-        doubt[targets],
+    doubt = _doubt(knowledge, situation.targets)
+    targets = _drawn(TARGETS, doubt, rng)
+    sites = rng.permutation(situation.sites.shape[1])[:CONSIDERED]
+    site_doubt = _doubt(knowledge, situation.sites[:, sites])
+    candidates = sites[_drawn(CANDIDATES, np.sqrt(site_doubt), rng)]
+    covariances = knowledge.process.covariances(
+        situation.targets[:, targets], situation.sites[:, candidates]
     )
+    gains = VarianceReduction(*covariances, doubt[targets])
     day = situation.day.among(candidates)
     stops, values = greedy_tour(day, gains, situation.monitor, DETOUR_WEIGHT)
     return Itinerary(candidates[stops], values)
+
+
+def _doubt(knowledge: Knowledge, features: np.ndarray) -> np.ndarray:
+    if knowledge.classifier is None:
+        return np.ones(features.shape[1])
+    return np.exp(-margin(knowledge.classifier.probabilities(features)) / MARGIN_SCALE)
+
+
+def _drawn(count: int, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Indices drawn in proportion to their weights, without replacement."""
+    return np.argsort(rng.exponential(size=len(weights)) / weights)[:count]
 
 
 class VarianceReduction:
@@ -50,27 +56,26 @@ class VarianceReduction:
     """
 
     def __init__(
-        self, process: GaussianProcess, sites: np.ndarray, targets: np.ndarray, weights: np.ndarray
+        self, with_targets: np.ndarray, with_sites: np.ndarray, weights: np.ndarray
     ) -> None:
-        covariance = process.covariance(np.hstack([targets, sites]), sites)
-        self._with_targets, self._with_sites = np.split(covariance, [len(weights)])
-        self._with_targets *= np.sqrt(weights / weights.sum()).astype(np.float32)[:, None]
-        self._noise = NOISE_SHARE * process.noise
+        """From (targets, sites) and (sites, sites) covariances, and the targets' weights."""
+        shares = np.sqrt(weights / weights.sum()).astype(np.float32)
+        self._with_targets, self._with_sites = with_targets * shares[:, None], with_sites
         self._variance = np.diag(self._with_sites).astype(float)
         self._energy = np.square(self._with_targets).sum(axis=0, dtype=float)
         # Each taken site subtracts an outer product from the covariances. Its factors are
         # kept instead, which spares a pass over both matrices at every step.
         self._target_factors = np.empty((0, len(weights)))
-        self._site_factors = np.empty((0, sites.shape[1]))
+        self._site_factors = np.empty((0, len(with_sites)))
 
     @property
     def values(self) -> np.ndarray:
-        return np.maximum(self._energy, 0) / (self._variance + self._noise)
+        return np.maximum(self._energy, 0) / (self._variance + NOISE)
 
     def take(self, site: int) -> None:
         """Condition every covariance on a label at `site`."""
         overlap = self._site_factors[:, site]
-        deviation = np.sqrt(self._variance[site] + self._noise)
+        deviation = np.sqrt(self._variance[site] + NOISE)
         on_targets = (self._with_targets[:, site] - overlap @ self._target_factors) / deviation
         on_sites = (self._with_sites[site] - overlap @ self._site_factors) / deviation
         shared = on_targets.astype(np.float32) @ self._with_targets

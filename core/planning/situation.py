@@ -16,6 +16,8 @@ from ..progress import Monitor
 from ..routing.orienteering import Itinerary
 from ..routing.tour import Day
 
+MOST_TARGETS = 8000
+
 
 class Knowledge:
     """What the labels so far say about a scene. Each model is fitted when it is first needed."""

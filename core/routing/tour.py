@@ -22,10 +22,18 @@ class Day:
     def home(self) -> int:
         return len(self.times) - 1
 
+    @property
+    def most_stops(self) -> int:
+        return min(self.home, int(self.budget / max(self.stop_minutes, 1e-6)))
+
     def round_trips(self) -> np.ndarray:
         """For each site, the minutes of a day that visits it alone."""
         there_and_back = self.times.leaving(self.home) + self.times.arriving(self.home)
         return there_and_back[:-1] + self.stop_minutes
+
+    def reachable(self) -> np.ndarray:
+        """The sites that a day can visit."""
+        return np.flatnonzero(self.round_trips() < self.budget - 1e-9)
 
     def minutes(self, stops: Sequence[int]) -> float:
         """The length of a day: t = d / s + c n, in the notation of Liu, Jun and Ghosh."""
@@ -52,6 +60,14 @@ class Tour:
         detours[detours > spare - 1e-9] = np.inf
         detours[self.stops] = np.inf
         return detours
+
+    def try_adding(self, site: int) -> bool:
+        """Add a site if the shortened tour still fits, and say whether it did."""
+        before = self.stops.copy()
+        self.add(site)
+        if self._day.minutes(self.stops) > self._day.budget - 1e-9:
+            self.stops = before
+        return len(self.stops) > len(before)
 
     def add(self, site: int) -> None:
         """Insert a site where it costs least, then shorten the tour."""

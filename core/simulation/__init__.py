@@ -1,0 +1,1 @@
+"""Campaigns played out on known truth, and their scores."""
