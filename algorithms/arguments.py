@@ -20,10 +20,11 @@ from qgis.core import (
     QgsProviderRegistry,
     QgsRasterDataProvider,
 )
+from qgis.PyQt.QtCore import QVariant
 
 from ..core.errors import TruthTrailError
 from ..core.progress import Monitor
-from ..geodata.sources import Feature, LayerPath, Raster, Vector, no_such_field
+from ..geodata.sources import ALL_FIELDS, Feature, LayerPath, Raster, Vector, no_such_field
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,10 @@ class Arguments:
             }
         if kind == "raster":
             return {key: self.raster(name)}
+        if name == "LABELS":
+            return {key: self.vector(name, algorithm.parameterAsString(*self._of("CLASS_FIELD")))}
         if kind == "source":
-            field = (
-                algorithm.parameterAsString(*self._of("CLASS_FIELD")) if name == "LABELS" else None
-            )
-            return {key: self.vector(name, field)}
+            return {key: self.vector(name, ALL_FIELDS if name in ("ROADS", "SITES") else None)}
         if kind == "number":
             is_whole = definition.dataType() == QgsProcessingParameterNumber.Type.Integer
             return {
@@ -91,17 +91,21 @@ class Arguments:
         source = self.algorithm.parameterAsSource(*self._of(name))
         if source is None:
             raise TruthTrailError(self.algorithm.invalidSourceError(self.parameters, name))
+        names = source.fields().names()
         columns = [] if field is None else [source.fields().lookupField(field)]
-        if -1 in columns:
-            raise no_such_field(
-                f"{name} {source.sourceName()!r}", field or "", source.fields().names()
-            )
+        if field == ALL_FIELDS:
+            columns = list(range(len(names)))
+        elif -1 in columns:
+            raise no_such_field(f"{name} {source.sourceName()!r}", field or "", names)
         request = QgsFeatureRequest().setSubsetOfAttributes(columns)
         even_invalid = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
         features = []
         for feature in source.getFeatures(request, even_invalid):
             self.monitor.advance(0)
-            values = [None if feature[column] == NULL else feature[column] for column in columns]
+            row = feature.attributes()
+            values = [None if isinstance(row[i], QVariant) else row[i] for i in columns]  # NULL
+            if field == ALL_FIELDS:
+                values = [dict(zip(names, values))]
             features.append(Feature(feature.id(), bytes(feature.geometry().asWkb()), *values))
         return Vector(source.sourceName(), _wkt(source.sourceCrs()), features, self._origin(name))
 

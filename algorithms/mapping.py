@@ -12,6 +12,7 @@ from . import parameters
 from .arguments import Arguments
 from .base import Algorithm
 from .results import Results
+from .shared import LEARNING, shared
 
 
 class MapAlgorithm(Algorithm):
@@ -33,7 +34,7 @@ class MapAlgorithm(Algorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in (
-            *parameters.shared("IMAGE", "LABELS", "CLASS_FIELD", *parameters.LEARNING),
+            *shared("IMAGE", "LABELS", "CLASS_FIELD", *LEARNING),
             parameters.raster_output("CLASSES", "Classes"),
             parameters.raster_output("ENTROPY", "Entropy"),
             parameters.raster_output("PROBABILITIES", "Probabilities", by_default=False),

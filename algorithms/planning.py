@@ -5,16 +5,15 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from qgis.core import QgsProcessingOutputNumber
-
 from ..core import options
 from ..layers.rasters import style_entropy
-from ..layers.routes import style_route, style_stops
 from . import parameters
 from .arguments import Arguments
 from .base import Algorithm
-from .parameters import LINES, POINTS, POLYGONS
+from .parameters import POINTS, POLYGONS
 from .results import Results
+from .routing import declare_schedule, hand_back
+from .shared import LEARNING, SITE_FIELDS, TOURS, TRAVEL, shared
 
 
 class PlanAlgorithm(Algorithm):
@@ -23,7 +22,8 @@ class PlanAlgorithm(Algorithm):
     TAGS = ("route", "survey", "sampling", "active learning", "ground truth", "tspp")
     HELP = """
         <p>Chooses the stops whose labels would improve the map the most, and a round trip from
-        home that fits the day. Travel is in straight lines.</p>
+        home that fits the day. With roads, the crew drives, parks and walks. A DEM slows it on
+        slopes, and it walks around barriers. With none of those, travel is in straight lines.</p>
         <p>With no labels yet, the day covers the variety in the image. After each day, add the
         new labels and plan again.</p>
         <p><b>Stops</b> are numbered in the order of their visit, with the minute of arrival.
@@ -38,9 +38,9 @@ class PlanAlgorithm(Algorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in (
-            *parameters.shared("IMAGE"),
-            *parameters.shared("LABELS", "CLASS_FIELD", optional=True),
-            *parameters.shared(*parameters.TRAVEL, *parameters.LEARNING),
+            *shared("IMAGE"),
+            *shared("LABELS", "CLASS_FIELD", optional=True),
+            *shared(*TRAVEL, *TOURS, *LEARNING),
             parameters.helped(
                 parameters.source("SITES", "Allowed sites", [POINTS, POLYGONS]),
                 "Stop only at these points, or once inside each of these polygons.",
@@ -49,21 +49,15 @@ class PlanAlgorithm(Algorithm):
                 parameters.choice("STRATEGY", "Strategy", options.STRATEGIES),
                 "joint values each stop given the others. The rest are the published strategies.",
             ),
-            *parameters.shared("SHORTLIST"),
-            parameters.vector_output("STOPS", "Stops", POINTS),
-            parameters.vector_output("ROUTE", "Route", LINES),
-            parameters.raster_output("ENTROPY", "Entropy", by_default=False),
+            *shared(*SITE_FIELDS, "SHORTLIST"),
         ):
             self.addParameter(parameter)
-        self.addOutput(QgsProcessingOutputNumber("STOP_COUNT", "Number of stops"))
-        self.addOutput(QgsProcessingOutputNumber("KM", "Length of the route"))
-        self.addOutput(QgsProcessingOutputNumber("HOURS", "Length of the day"))
+        declare_schedule(self)
+        self.addParameter(parameters.raster_output("ENTROPY", "Entropy", by_default=False))
 
     def execute(self, arguments: Arguments, results: Results) -> None:
         from ..jobs import plan
 
         day = plan(**arguments.all(), **results.files())
         results.add_layer("ENTROPY", day.files, partial(style_entropy, class_count=len(day.legend)))
-        results.add_layer("ROUTE", day.files, style_route, day.route)
-        results.add_layer("STOPS", day.files, style_stops, day.stops)
-        results.values.update(STOP_COUNT=len(day.stops.rows), KM=day.km, HOURS=day.minutes / 60)
+        hand_back(day, day.files, results)

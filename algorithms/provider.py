@@ -8,7 +8,11 @@ from qgis.PyQt.QtGui import QIcon
 from .base import icon
 from .mapping import MapAlgorithm
 from .planning import PlanAlgorithm
+from .road_check import CheckRoadsAlgorithm
+from .routing import RouteAlgorithm
 from .simulation import SimulateAlgorithm
+
+ALGORITHMS = (MapAlgorithm, PlanAlgorithm, RouteAlgorithm, CheckRoadsAlgorithm, SimulateAlgorithm)
 
 
 class Provider(QgsProcessingProvider):
@@ -22,9 +26,8 @@ class Provider(QgsProcessingProvider):
         return icon("truthtrail")
 
     def loadAlgorithms(self) -> None:
-        self.addAlgorithm(MapAlgorithm())
-        self.addAlgorithm(PlanAlgorithm())
-        self.addAlgorithm(SimulateAlgorithm())
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]

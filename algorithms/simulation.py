@@ -13,8 +13,9 @@ from qgis.core import (
 from ..core import options
 from .arguments import Arguments
 from .base import Algorithm
-from .parameters import advanced, amount, choice, helped, shared, whole_number
+from .parameters import advanced, amount, choice, helped, whole_number
 from .results import Results
+from .shared import COUNTRY, shared
 
 TABLES = {"SUMMARY": "Summary", "CURVES": "Scores by day", "CLASS_SCORES": "Scores by class"}
 
@@ -55,7 +56,7 @@ class SimulateAlgorithm(Algorithm):
             ),
             helped(whole_number("TRIALS", "Trials", None, 1), "More give narrower intervals."),
             *shared("HOME", "SPEED", optional=True),
-            *shared("BUDGET", "LABEL_TIME", "AREA"),
+            *shared("BUDGET", "LABEL_TIME", *COUNTRY, "AREA"),
             advanced(
                 amount("PIXEL_SIZE", "Pixel size in metres", None),
                 "For an image without a CRS. It replaces the image's own georeferencing.",

@@ -17,12 +17,13 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 
-from truthtrail.core.learning.classifier import margin
+from truthtrail.core.learning.classifier import entropy, margin
 from truthtrail.core.learning.features import FeatureSpace, Group
 from truthtrail.core.learning.models import learner_for
 from truthtrail.core.planning import paper
 from truthtrail.core.planning.planner import STRATEGIES
 from truthtrail.core.progress import LOGGING
+from truthtrail.core.routing.greedy import FixedProfits, greedy_tour
 from truthtrail.core.simulation import scores
 from truthtrail.core.simulation.season import Contender, play, score
 from truthtrail.core.simulation.trials import Conditions, held_out_trial
@@ -30,7 +31,7 @@ from truthtrail.geodata.charts import HEIGHT, WIDTH, Curve, line_chart, svg
 from truthtrail.geodata.markup import tag
 from truthtrail.geodata.outputs import Outputs
 from truthtrail.jobs.study import Inputs, open_study
-from truthtrail.jobs.trip import Travel
+from truthtrail.jobs.travel import Travel
 from truthtrail.jobs.world import survey_truth
 
 from .measures import print_table
@@ -49,9 +50,12 @@ NOISES = {
 RIVAL_CHECKPOINTS = (1, 2, 5, 10, 20, 30)
 
 
-def smallest_margins(situation):
-    shares = situation.knowledge.classifier.probabilities(situation.sites)
-    return paper.profitable_tour(situation, 1 - margin(shares), 100)
+def greedy(profit, shortlist, situation):
+    """The rivals' tours are greedy insertion with 2-opt, among the most profitable sites."""
+    profits = profit(situation.knowledge.classifier.probabilities(situation.sites))
+    best = np.argsort(-profits, kind="stable")[:shortlist]
+    stops, values = greedy_tour(situation.day.among(best), FixedProfits(profits[best]), LOGGING)
+    return best[stops], values
 
 
 LDA = learner_for(LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"))
@@ -60,12 +64,12 @@ PAPER = {
     "closest-next": Contender(LDA, paper.closest_next),
     "random-tsp": Contender(LDA, paper.random_tsp),
     "us-tsp": Contender(LDA, paper.us_tsp),
-    "us-tspp": Contender(LDA, partial(paper.us_tspp_filtered, shortlist=3000)),
-    "filtered": Contender(LDA, paper.us_tspp_filtered),
+    "us-tspp": Contender(LDA, partial(greedy, entropy, 3000)),
+    "filtered": Contender(LDA, partial(greedy, entropy, 100)),
 }
 FORESTS = {
     "forest, random": Contender(FOREST, paper.random_tsp),
-    "forest, filtered": Contender(FOREST, smallest_margins),
+    "forest, filtered": Contender(FOREST, partial(greedy, lambda shares: 1 - margin(shares), 100)),
 }
 OURS = {
     "default": Contender(learner_for("gp"), STRATEGIES["joint"]),
@@ -84,7 +88,7 @@ def worlds(name):
     inputs = Inputs(
         scene.image, None, None, None, "none" if is_sparse else "multiscale", "pca", SEED
     )
-    travel = Travel(None, None, 8, 10, SPEEDS.get(name, 80))
+    travel = Travel(speed=SPEEDS.get(name, 80))
     with Outputs() as outputs, open_study(inputs, outputs, 1, LOGGING) as study:
         known = survey_truth(study, scene.folder / "reference.tif", travel, None, outputs, LOGGING)
     features = np.ascontiguousarray(rival_features(scene.image, not is_sparse)[known.pixels].T)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, ogr
 
 from truthtrail.jobs import Feature, Vector
 
@@ -74,3 +74,16 @@ def mosaic(side: int, folder: Path) -> Scene:
             )
         del target
     return Scene(folder / "mosaic")
+
+
+def sites_by_roads(name: str, count: int, spread: float, seed: int = 0) -> Vector:
+    """Sites with a random `value`, scattered by `spread` metres around random roads."""
+    store, rng = ogr.Open(str(DATA / name / "roads.gpkg")), np.random.default_rng(seed)
+    layer = store.GetLayer()
+    vertices = np.vstack([road.GetGeometryRef().GetPoints(2) for road in layer])
+    points = rng.choice(vertices, count) + rng.normal(0, spread, (count, 2))
+    features = [
+        Feature(index, struct.pack("<BI2d", 1, 1, *point), {"value": rng.lognormal(0, 0.5)})
+        for index, point in enumerate(points)
+    ]
+    return Vector("sites", layer.GetSpatialRef().ExportToWkt(), features)

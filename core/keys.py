@@ -36,3 +36,18 @@ def groups(keys: np.ndarray) -> list[np.ndarray]:
     """
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def ragged(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each index `counts` times over, and which of its repeats each is.
+
+    >>> [part.tolist() for part in ragged(np.array([2, 0, 3]))]
+    [[0, 0, 2, 2, 2], [0, 1, 0, 1, 2]]
+    """
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - np.repeat(np.cumsum(counts) - counts, counts)
+
+
+def batches(sizes: np.ndarray, most: int) -> list[np.ndarray]:
+    """Runs of indices whose sizes add up to about `most`."""
+    return groups(np.cumsum(sizes) // most)

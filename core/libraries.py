@@ -11,7 +11,7 @@ from types import ModuleType
 
 from .errors import TruthTrailError
 
-PACKAGES = {"scipy": "scipy", "sklearn": "scikit-learn"}
+PACKAGES = {"networkx": "networkx", "scipy": "scipy", "sklearn": "scikit-learn"}
 
 
 def require(module: str, purpose: str) -> ModuleType:

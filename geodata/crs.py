@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from osgeo import osr
 
+from ..core.errors import TruthTrailError
 from .failures import checked, unchecked
 
 LONGITUDE_LATITUDE = "EPSG:4326"
@@ -49,6 +53,44 @@ class Transform:
         return np.vstack([self(half) for half in np.array_split(points, 2)])
 
 
+@dataclass(frozen=True)
+class Frame:
+    """The CRS that a job works and answers in."""
+
+    crs: str  # WKT, or "" for none
+    middle: float = 0  # if it is in degrees, longitudes are kept within half a turn of this
+
+    def adopt(self, points: np.ndarray, crs: str) -> np.ndarray:
+        """Points of any CRS in this one."""
+        return self.unwrap(Transform(crs, self.crs)(points))
+
+    def unwrap(self, points: np.ndarray) -> np.ndarray:
+        """Move longitudes to this side of the antimeridian, in place."""
+        if self._is_in_degrees:
+            turns = np.round((points[:, 0] - self.middle) / 360)
+            points[:, 0] -= 360 * np.where(np.abs(turns) == 1, turns, 0)
+        return points
+
+    def is_on_earth(self, points: np.ndarray) -> bool:
+        return bool((np.abs(Transform(self.crs, LONGITUDE_LATITUDE)(points)) <= (360, 90)).all())
+
+    def place(self, name: str, point: tuple[float, float] | None, crs: str | None) -> np.ndarray:
+        """A point parameter in this CRS."""
+        if point is None:
+            raise TruthTrailError(f"{name} is missing. Give it as (x, y).")
+        points = self.adopt(np.array([point], float), crs or self.crs)
+        if not self.is_on_earth(points):
+            raise TruthTrailError(
+                f"{name} {point} is no place on Earth. Give x (or longitude) first, and name "
+                "its CRS if that is not the layer's."
+            )
+        return points[0]
+
+    @cached_property
+    def _is_in_degrees(self) -> bool:
+        return bool(self.crs and spatial_reference(self.crs).IsGeographic())
+
+
 class Ground:
     """True metres east and north of a place, whatever a CRS's units and distortion.
 
@@ -56,7 +98,16 @@ class Ground:
     none by more than 0.1 % within 490 km of its centre.
     """
 
-    def __init__(self, crs: str, longitude: float, latitude: float) -> None:
-        local = f"+proj=aeqd +lon_0={longitude:.12f} +lat_0={latitude:.12f} +datum=WGS84 +units=m"
+    def __init__(self, crs: str, local: str) -> None:
+        self._local = local
         self.to_metres = Transform(crs, local)
         self.from_metres = Transform(local, crs)
+
+    @classmethod
+    def around(cls, point: np.ndarray, crs: str) -> Ground:
+        east, north = Transform(crs, LONGITUDE_LATITUDE)(point[None])[0]
+        return cls(crs, f"+proj=aeqd +lon_0={east:.12f} +lat_0={north:.12f} +datum=WGS84 +units=m")
+
+    def for_crs(self, crs: str) -> Ground:
+        """The same ground, for a layer with this CRS, if it has one."""
+        return Ground(crs, self._local) if crs else self

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core.keys import groups
 from ..core.windows import Window
-from .crs import Transform, spatial_reference
+from .crs import Frame
 
 EDGE_TOLERANCE = 1e-6  # pixels
 
@@ -49,17 +49,9 @@ class Grid:
         points = np.where(np.isfinite(points), points, np.nan)
         return (points - affine[:, 0]) @ np.linalg.inv(affine[:, 1:]).T
 
-    def adopt(self, points: np.ndarray, crs: str) -> np.ndarray:
-        """Points of any CRS in the grid's own."""
-        return self.unwrap(Transform(crs, self.crs)(points))
-
-    def unwrap(self, points: np.ndarray) -> np.ndarray:
-        """Move longitudes to the grid's side of the antimeridian, in place."""
-        if self.crs and spatial_reference(self.crs).IsGeographic():
-            middle = self.coordinates(np.array([self.width, self.height]) / 2)[0]
-            turns = np.round((points[:, 0] - middle) / 360)
-            points[:, 0] -= 360 * np.where(np.abs(turns) == 1, turns, 0)
-        return points
+    @property
+    def frame(self) -> Frame:
+        return Frame(self.crs, float(self.coordinates(np.array([self.width, self.height]) / 2)[0]))
 
     def pixels_at(self, positions: np.ndarray) -> np.ndarray:
         """The pixel at each position, or -1 outside. The image's edge counts as inside."""

@@ -60,7 +60,7 @@ def read_labels(vector: Vector, grid: Grid, seed: int, monitor: Monitor) -> Labe
     legend, class_of = read_classes([feature.value for feature in vector.features], title, monitor)
     if blank := int((class_of < 0).sum()):
         monitor.warn(f"{title}: skipped {counted(blank, 'feature')} with no class.")
-    shapes = place(vector, "LABELS", grid, monitor)
+    shapes = place(vector, "LABELS", grid.frame, monitor)
     parts = [part for part in shapes.parts if class_of[part.feature] >= 0]
     polygons = Polygons(parts, grid)
     pixels, features, sources = _pixels(parts, polygons, grid, seed, monitor)

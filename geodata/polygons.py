@@ -64,7 +64,7 @@ class Polygons:
 
 
 def read_area(vector: Vector, grid: Grid, monitor: Monitor) -> Polygons:
-    shapes = place(vector, "AREA", grid, monitor)
+    shapes = place(vector, "AREA", grid.frame, monitor)
     if not any(part.is_polygon for part in shapes.parts):
         raise TruthTrailError(f"{shapes.title} holds no polygons. Draw one, or leave AREA out.")
     area = Polygons(shapes.parts, grid)

@@ -10,6 +10,7 @@ from typing import NamedTuple, Union
 from ..core.errors import TruthTrailError, listed
 
 PathLike = Union[str, "os.PathLike[str]"]
+ALL_FIELDS = "*"  # in place of a field's name
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Raster:
 class Feature(NamedTuple):
     id: int
     wkb: bytes | None
-    value: object = None  # of the class field
+    value: object = None  # of the class field; for ROADS and SITES, a mapping of all fields
 
 
 @dataclass(frozen=True)

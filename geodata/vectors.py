@@ -1,10 +1,11 @@
-"""Vector layers as plain points and polygons in an image's CRS."""
+"""Vector layers as plain points, lines and polygons."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,14 @@ from osgeo import gdal, ogr
 
 from ..core.errors import TruthTrailError, counted, listed
 from ..core.progress import Monitor
-from .crs import as_text
+from .crs import Frame, as_text
 from .failures import checked, unchecked
 from .grid import Grid, describe_extent
-from .sources import Feature, LayerPath, Vector, VectorSource, no_such_field
+from .sources import ALL_FIELDS, Feature, LayerPath, Vector, VectorSource, no_such_field
 
-UNREADABLE = "Check that the file is there, whole, and holds points or polygons."
+UNREADABLE = "Check that the file is there, whole, and a vector layer."
+POINT, LINE, POLYGON = range(3)
+NOUNS = ("point", "line", "polygon")
 
 
 def read_vector(source: VectorSource, parameter: str, field: str | None = None) -> Vector:
@@ -28,10 +31,13 @@ def read_vector(source: VectorSource, parameter: str, field: str | None = None) 
     name = os.path.basename(str(origin))
     with checked(f"{parameter} {name!r} cannot be opened", UNREADABLE):
         dataset = gdal.OpenEx(origin.path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+    if dataset.GetDriver().ShortName == "OSM":  # unread, its other layers would overflow
+        origin = origin._replace(layer=origin.layer or "lines")
+        dataset.ExecuteSQL(f"SET interest_layers = {origin.layer}")
     layer = _chosen_layer(dataset, origin.layer, f"{parameter} {name!r}")
-    column = None if field is None else _column(layer, field, f"{parameter} {name!r}")
+    value_of = _reader(layer, field, f"{parameter} {name!r}")
     with checked(f"{parameter} {name!r} cannot be read", UNREADABLE):
-        features = [_feature(row, column) for row in layer]
+        features = [Feature(row.GetFID(), _wkb(row), value_of(row)) for row in layer]
     stored = LayerPath(origin.path, layer.GetName())
     return Vector(name, as_text(layer.GetSpatialRef()), features, stored)
 
@@ -53,25 +59,33 @@ def _chosen_layer(dataset: gdal.Dataset, wanted: str | None, title: str) -> ogr.
     return layers[wanted]
 
 
-def _column(layer: ogr.Layer, field: str, title: str) -> int:
-    index = int(layer.GetLayerDefn().GetFieldIndex(field))
+def _reader(layer: ogr.Layer, field: str | None, title: str) -> Callable[[ogr.Feature], object]:
+    names = [definition.GetName() for definition in layer.schema]
+    if field is None:
+        return lambda row: None
+    if field == ALL_FIELDS:
+        return lambda row: {name: row.GetFieldAsString(i) for i, name in enumerate(names)}
+    index = layer.GetLayerDefn().GetFieldIndex(field)
     if index < 0:
-        raise no_such_field(title, field, [definition.GetName() for definition in layer.schema])
-    return index
+        raise no_such_field(title, field, names)
+    return lambda row: row.GetField(index)
 
 
-def _feature(row: ogr.Feature, column: int | None) -> Feature:
+def _wkb(row: ogr.Feature) -> bytes | None:
     geometry = row.GetGeometryRef()
-    wkb = None if geometry is None else bytes(geometry.ExportToIsoWkb())
-    return Feature(row.GetFID(), wkb, None if column is None else row.GetField(column))
+    return None if geometry is None else bytes(geometry.ExportToIsoWkb())
 
 
 class Part(NamedTuple):
-    """A point, as one ring of one vertex, or a polygon."""
+    """A point, as one ring of one vertex; a line, as one ring; or a polygon."""
 
     feature: int  # its index among the layer's features
-    rings: list[np.ndarray]  # each (vertices, 2), in the image's CRS
-    is_polygon: bool
+    rings: list[np.ndarray]  # each (vertices, 2)
+    kind: int
+
+    @property
+    def is_polygon(self) -> bool:
+        return self.kind == POLYGON
 
 
 @dataclass(frozen=True)
@@ -88,30 +102,41 @@ class Shapes:
         )
 
 
-def place(vector: Vector, parameter: str, grid: Grid, monitor: Monitor) -> Shapes:
-    """Break features into flat, straight-edged parts, and bring them into the grid's CRS."""
+def place(vector: Vector, parameter: str, frame: Frame, monitor: Monitor) -> Shapes:
+    """A layer's points and polygons, in the frame's CRS."""
     title = f"{parameter} {vector.name!r}"
+    parts = parts_of(vector, title, (POINT, POLYGON), monitor)
+    if not parts:
+        return Shapes(title, [], "nothing")
+    if bool(vector.crs) != bool(frame.crs):
+        monitor.warn(f"Only one of {title} and the image has a CRS. They are taken to share it.")
+    extent = describe_extent(np.concatenate([part.rings[0] for part in parts]))
+    return Shapes(title, moved(parts, partial(frame.adopt, crs=vector.crs)), extent)
+
+
+def parts_of(vector: Vector, title: str, kinds: tuple[int, ...], monitor: Monitor) -> list[Part]:
+    """Break features into flat, straight-edged parts, and keep those of some kinds."""
     parts = []
     for index, feature in enumerate(vector.features):
         if index % 1000 == 0:
             monitor.advance(0)
         if feature.wkb:
             parts += [Part(index, *part) for part in _parts(_geometry(feature.wkb))]
+    parts = [part for part in parts if part.kind in kinds]
     if vector.features and not parts:
-        raise TruthTrailError(f"{title} holds no points or polygons. Choose a layer that does.")
+        wanted = " or ".join(f"{NOUNS[kind]}s" for kind in kinds)
+        raise TruthTrailError(f"{title} holds no {wanted}. Choose a layer that does.")
     if skipped := len(vector.features) - len({part.feature for part in parts}):
-        monitor.warn(f"{title}: skipped {counted(skipped, 'feature')} with no point or polygon.")
-    if not parts:
-        return Shapes(title, [], "nothing")
-    if bool(vector.crs) != bool(grid.crs):
-        monitor.warn(f"Only one of {title} and the image has a CRS. They are taken to share it.")
+        wanted = " or ".join(NOUNS[kind] for kind in kinds)
+        monitor.warn(f"{title}: skipped {counted(skipped, 'feature')} with no {wanted}.")
+    return parts
 
+
+def moved(parts: list[Part], transform: Callable[[np.ndarray], np.ndarray]) -> list[Part]:
     rings = [ring for part in parts for ring in part.rings]
-    vertices = np.concatenate(rings)
-    ends = np.cumsum([len(ring) for ring in rings])[:-1]
-    moved = iter(np.split(grid.adopt(vertices, vector.crs), ends))
-    parts = [part._replace(rings=[next(moved) for _ in part.rings]) for part in parts]
-    return Shapes(title, parts, describe_extent(vertices))
+    vertices = transform(np.concatenate([np.empty((0, 2)), *rings]))
+    new_rings = iter(np.split(vertices, np.cumsum([len(ring) for ring in rings], dtype=int)))
+    return [part._replace(rings=[next(new_rings) for _ in part.rings]) for part in parts]
 
 
 def _geometry(wkb: bytes) -> ogr.Geometry | None:
@@ -120,7 +145,7 @@ def _geometry(wkb: bytes) -> ogr.Geometry | None:
     return None
 
 
-def _parts(geometry: ogr.Geometry | None) -> Iterator[tuple[list[np.ndarray], bool]]:
+def _parts(geometry: ogr.Geometry | None) -> Iterator[tuple[list[np.ndarray], int]]:
     if geometry is None or geometry.IsEmpty():
         return
     if geometry.HasCurveGeometry():
@@ -128,9 +153,11 @@ def _parts(geometry: ogr.Geometry | None) -> Iterator[tuple[list[np.ndarray], bo
     kind = ogr.GT_Flatten(geometry.GetGeometryType())
     members = map(geometry.GetGeometryRef, range(geometry.GetGeometryCount()))
     if kind == ogr.wkbPoint:
-        yield [np.array([geometry.GetPoint_2D()])], False
+        yield [np.array([geometry.GetPoint_2D()])], POINT
+    elif kind == ogr.wkbLineString:
+        yield [np.array(geometry.GetPoints(2))], LINE
     elif ogr.GT_IsSubClassOf(kind, ogr.wkbPolygon):
-        yield [np.array(ring.GetPoints(2)) for ring in members if not ring.IsEmpty()], True
+        yield [np.array(ring.GetPoints(2)) for ring in members if not ring.IsEmpty()], POLYGON
     else:
         for member in members:
             yield from _parts(member)

@@ -5,6 +5,8 @@ from ..core.progress import Monitor
 from ..geodata.sources import Feature, Raster, Vector
 from .mapping import Map, make_map
 from .planning import Plan, plan
+from .road_check import RoadCheck, check_roads
+from .routing import Route, route
 from .simulation import Simulation, simulate
 
 __all__ = [
@@ -14,10 +16,14 @@ __all__ = [
     "Monitor",
     "Plan",
     "Raster",
+    "RoadCheck",
+    "Route",
     "Simulation",
     "TruthTrailError",
     "Vector",
+    "check_roads",
     "make_map",
     "plan",
+    "route",
     "simulate",
 ]

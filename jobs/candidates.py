@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import TruthTrailError, counted
-from ..core.keys import shuffle_keys
+from ..core.errors import counted
+from ..core.keys import shuffle_keys, turns
 from ..core.progress import Monitor
 from ..core.windows import Window
 from ..geodata.labels import LabelledGround
-from ..geodata.polygons import Polygons, inner_point
+from ..geodata.polygons import Polygons
 from ..geodata.sampling import Region, sample_pixels
-from ..geodata.sources import Vector
-from ..geodata.vectors import place
+from ..geodata.vectors import Shapes
+from .sites import Sites
 from .study import Study
 
 MOST_CANDIDATES = 20_000
@@ -23,12 +23,10 @@ MOST_CANDIDATES = 20_000
 
 class Candidates(NamedTuple):
     pixels: np.ndarray
-    points: np.ndarray  # (n, 2), in the image's CRS
-    site_ids: np.ndarray | None = None  # for the user's own sites
+    sites: Sites
 
     def subset(self, chosen: np.ndarray) -> Candidates:
-        ids = None if self.site_ids is None else self.site_ids[chosen]
-        return Candidates(self.pixels[chosen], self.points[chosen], ids)
+        return Candidates(self.pixels[chosen], self.sites.subset(chosen))
 
 
 def open_pixels(study: Study, window: Window, monitor: Monitor) -> np.ndarray:
@@ -45,35 +43,30 @@ def pixels_near(study: Study, reach: Window, anywhere: np.ndarray, monitor: Moni
     """Open pixels from anywhere, and as many again within reach when that is the smaller."""
     if reach.overlap(study.window) != study.window:
         anywhere = np.union1d(anywhere, open_pixels(study, reach, monitor))
-    return Candidates(anywhere, study.grid.centres(anywhere))
+    return Candidates(anywhere, Sites.at(study.grid.centres(anywhere)))
 
 
-def given_sites(study: Study, reach: Window, sites: Vector, monitor: Monitor) -> Candidates:
-    """One candidate for each point, and one well inside each polygon's largest part."""
+def given_sites(
+    study: Study, reach: Window, sites: Sites, shapes: Shapes, monitor: Monitor
+) -> Candidates:
+    """Those of the user's sites that are open, one to a pixel, the must-visit ones first."""
     grid = study.grid
-    shapes = place(sites, "SITES", grid, monitor)
-    if not shapes.parts:
-        raise TruthTrailError(f"{shapes.title} is empty. Add sites, or leave SITES out.")
-    by_size = sorted(shapes.parts, key=lambda part: np.ptp(part.rings[0], axis=0).prod())
-    largest = {part.feature: part for part in by_size if part.is_polygon}
-    parts = [part for part in shapes.parts if not part.is_polygon] + list(largest.values())
-    points = np.array([inner_point(part) for part in parts])
-    ids = np.array([sites.features[part.feature].id for part in parts])
-    found = Candidates(grid.pixels_at(grid.positions(points)), points, ids)
+    found = Candidates(grid.pixels_at(grid.positions(sites.points)), sites)
     if (found.pixels < 0).all():
         raise shapes.outside(grid)
 
-    pixels, firsts = np.unique(found.pixels, return_index=True)
-    found = found.subset(firsts[pixels >= 0])
+    found = found.subset(np.argsort(~sites.is_required, kind="stable"))
+    is_first = (turns(found.pixels) == 0) | found.sites.is_required
+    found = found.subset(is_first & (found.pixels >= 0))
     found = found.subset(_are_open(study, found.pixels))
-    if closed := len(parts) - len(found.pixels):
+    if closed := len(sites.ids) - len(found.pixels):
         monitor.info(
             f"{shapes.title}: skipped {counted(closed, 'site')} outside the image or AREA, "
             "labelled already, or on the same pixel as another."
         )
     is_far = ~reach.holds(*np.divmod(found.pixels, grid.width))
-    near_first = np.lexsort((shuffle_keys(found.pixels, study.seed), is_far))
-    return found.subset(near_first[:MOST_CANDIDATES])
+    keys = shuffle_keys(found.pixels, study.seed), is_far, ~found.sites.is_required
+    return found.subset(np.lexsort(keys)[:MOST_CANDIDATES])
 
 
 def _is_open(labelled: LabelledGround, area: Polygons | None, window: Window) -> np.ndarray:

@@ -125,7 +125,7 @@ def _routes(image: Image, known: Known, outcomes: Sequence[Outcome]) -> list[Mar
     figures = [tag("p", "The order of the stops in the first trial. The white dot is home.", *days)]
     for outcome in outcomes:
         routes = [
-            np.vstack([known.home, positions[stops], known.home])
+            np.vstack([known.ends[0], positions[stops], known.ends[1]])
             for stops in outcome.routes[:DRAWN_DAYS]
         ]
         figures.append(tag("figure", tag("figcaption", outcome.name), backdrop.with_routes(routes)))

@@ -14,10 +14,10 @@ import numpy as np
 from ..core import options
 from ..core.errors import TruthTrailError, counted, look_up, require_number
 from ..core.learning.models import Estimator, learner_for
-from ..core.planning.planner import require_reachable, strategy_for
+from ..core.planning.planner import strategy_for
 from ..core.planning.situation import Strategy
 from ..core.progress import LOGGING, Monitor
-from ..core.routing.travel import TravelModel
+from ..core.routing.tour import require_reachable
 from ..core.simulation.outcome import Outcome
 from ..core.simulation.season import Contender, Score, World, play, score
 from ..core.simulation.trials import Conditions, Trial, fold_trial, held_out_trial
@@ -29,7 +29,7 @@ from ..geodata.sources import ImageSource, PathLike, VectorSource
 from . import season_tables
 from .season_report import season_report
 from .study import Inputs, open_study
-from .trip import Travel
+from .travel import Travel
 from .world import survey_truth
 
 T = TypeVar("T")
@@ -99,12 +99,7 @@ def simulate(
     reduction: str | None = None,
     days: int | None = None,
     trials: int | None = None,
-    home: tuple[float, float] | None = None,
-    home_crs: str | None = None,
-    budget: float = options.BUDGET_HOURS,
-    label_time: float = options.LABEL_MINUTES,
     speed: float | None = None,
-    travel: TravelModel | None = None,
     pixel_size: float | None = None,
     shortlist: int = options.SHORTLIST,
     start_labels: int = options.START_LABELS,
@@ -114,11 +109,13 @@ def simulate(
     seed: int = options.SEED,
     workers: int | Executor | None = None,
     monitor: Monitor = LOGGING,
+    **travel: Any,
 ) -> Simulation:
     """Play every model with every strategy on the same trials, and write what is given a path.
 
     The arguments are the Processing algorithm's parameters, in lower case. Those left as None
     take the protocol's value. `models` and `strategies` may map names to the user's own.
+    `Travel` lists those for travel; there is one crew.
     """
     chosen = _overridden(
         look_up("PROTOCOL", protocol, PROTOCOLS),
@@ -136,7 +133,7 @@ def simulate(
     require_number("WRONG_LABELS", wrong_labels, 0, 1)
     conditions = Conditions(start_labels, wrong_labels, gps_error)
     contenders = _contenders(chosen, shortlist)
-    going = Travel(home, home_crs, budget, label_time, chosen.speed, travel)
+    going = Travel(speed=chosen.speed, crews=1, **travel)
     inputs = Inputs(image, None, None, area, chosen.context, chosen.reduction, seed)
     sheets = {"SUMMARY": summary, "CURVES": curves, "CLASS_SCORES": class_scores}
     with Outputs() as outputs:
@@ -213,7 +210,9 @@ def _in_words(protocol: Protocol, travel: Travel, conditions: Conditions, trial:
         conditions.wrong_labels
     )
     noise += ["Labels are read up to a pixel off."] * conditions.gps_error
-    pace = "the given travel times" if travel.model else f"{travel.speed:g} km/h"
+    pace = f"{travel.speed:g} km/h"
+    if travel.travel or travel.has_layers:
+        pace = "the travel times of the given " + ("model" if travel.travel else "layers")
     return " ".join(
         [
             f"Days of {travel.budget:g} hours, at {pace} and {travel.label_time:g} minutes a stop.",

@@ -22,7 +22,8 @@ from ..geodata.sampling import Region, sample_pixels
 from ..geodata.sources import ImageSource, LayerPath
 from ..geodata.truth import Truth, open_truth
 from .study import Study
-from .trip import Travel, Trip
+from .travel import Travel
+from .trip import Trip
 
 MOST_WINDOWS = 1024  # 17 million pixels: a scene up to that size is sampled evenly
 FLAT_GROUND = "+proj=aeqd +datum=WGS84 +units=m"
@@ -33,7 +34,7 @@ class Known(NamedTuple):
     legend: Legend
     pixels: np.ndarray
     around: np.ndarray  # (9, n): the classes of each pixel's 3 x 3
-    home: np.ndarray  # as a position on the grid
+    ends: np.ndarray  # home and the end, as positions on the grid
 
 
 def survey_truth(
@@ -46,7 +47,7 @@ def survey_truth(
 ) -> Known:
     """Sample the pixels whose class is known, and describe them as `plan` would."""
     grid, travel = _measured(study, travel, pixel_size)
-    trip = Trip(replace(study.image, grid=grid), travel)
+    trip = Trip(grid.frame, study.image.name, travel, outputs, monitor.part(0, 0))
     known = open_truth(truth, study.grid, monitor)
     with closing(known.raster):
         outputs.protect("TRUTH", map(LayerPath, known.raster.files))
@@ -60,9 +61,10 @@ def survey_truth(
             f"TRUTH {known.raster.name!r} must give two classes or more, on {FOLDS} pixels or more "
             "that have data in the image. Check that the two overlap, and TRUTH's nodata value."
         )
-    space, (features,) = study.features([pixels], monitor.part(0.3, 1))
-    world = World(space, features, truth_of(around), trip.day(grid.centres(pixels)))
-    return Known(world, legend, pixels, around, grid.positions(trip.home)[0])
+    space, (features,) = study.features([pixels], monitor.part(0.3, 0.8))
+    day = trip.day(grid.centres(pixels), monitor.part(0.8, 1))
+    world = World(space, features, truth_of(around), day)
+    return Known(world, legend, pixels, around, grid.positions(np.array([trip.home, trip.end])))
 
 
 def _is_known(truth: Truth, area: Polygons | None, window: Window) -> np.ndarray:
@@ -72,16 +74,27 @@ def _is_known(truth: Truth, area: Polygons | None, window: Window) -> np.ndarray
 def _measured(study: Study, travel: Travel, pixel_size: float | None) -> tuple[Grid, Travel]:
     """A grid with true distances, and travel from a home on it: by default, the centre."""
     grid = study.grid
-    position = np.array([[grid.width, grid.height]]) / 2
+    positions = np.array([[grid.width, grid.height]] * 2) / 2
     if travel.home is not None:
-        position = grid.positions(grid.adopt(np.array([travel.home], float), travel.home_crs or ""))
+        positions[:] = _position(grid, travel.home, travel.home_crs)
+    if travel.end is not None:
+        positions[1] = _position(grid, travel.end, travel.end_crs)
     if pixel_size is not None:
         require_number("PIXEL_SIZE", pixel_size, 0.001, 10_000)
+        if travel.has_layers:
+            raise TruthTrailError(
+                "PIXEL_SIZE replaces the image's place on Earth, which ROADS, DEM and BARRIERS "
+                "need. Leave it or them out."
+            )
         grid = replace(grid, geotransform=(0, pixel_size, 0, 0, 0, -pixel_size), crs=FLAT_GROUND)
     elif not grid.crs:
         raise TruthTrailError(
             f"The image {study.image.name!r} has no CRS, so distances on it are unknown. "
             "Give PIXEL_SIZE, in metres."
         )
-    x, y = grid.coordinates(position)[0].tolist()
-    return grid, replace(travel, home=(x, y), home_crs=None)
+    home, end = ((x, y) for x, y in grid.coordinates(positions).tolist())
+    return grid, replace(travel, home=home, home_crs=None, end=end, end_crs=None)
+
+
+def _position(grid: Grid, point: tuple[float, float], crs: str | None) -> np.ndarray:
+    return grid.positions(grid.frame.adopt(np.array([point], float), crs or ""))[0]

@@ -1,6 +1,8 @@
-"""Styles for stops and routes: dark on white, so that they stand out on any basemap."""
+"""Styles for stops, routes and road faults: dark on white, to stand out on any basemap."""
 
 from __future__ import annotations
+
+from itertools import cycle
 
 from qgis.core import (
     QgsFontMarkerSymbolLayer,
@@ -16,33 +18,81 @@ from qgis.core import (
 )
 
 INK = "#10306b"
+TOUR_INKS = (INK, "#a31545", "#0b6b3a", "#6a1b9a", "#b34700", "#00707d", "#4e342e")
+WALKED = "\"mode\" = 'walk'"
 
 
 def style_stops(layer: QgsVectorLayer) -> None:
     """A disc with the stop's number. It is part of the symbol, so none is ever dropped."""
-    disc = {"size": "4.6", "color": "white", "outline_color": INK, "outline_width": "0.45"}
-    symbol = QgsMarkerSymbol.createSimple(disc)
-    number = QgsFontMarkerSymbolLayer.create(
-        {"font": "Sans Serif", "chr": "1", "size": "2.6", "color": INK}
-    )
-    number.setDataDefinedProperty(
-        QgsSymbolLayer.Property.PropertyCharacter, QgsProperty.fromField("seq")
-    )
-    symbol.appendSymbolLayer(number)
-    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
+    root = QgsRuleBasedRenderer.Rule(None)
+    for title, condition, ink in _tours(layer, "Stop"):
+        disc = {"size": "4.6", "color": "white", "outline_color": ink, "outline_width": "0.45"}
+        symbol = QgsMarkerSymbol.createSimple(disc)
+        number = QgsFontMarkerSymbolLayer.create(
+            {"font": "Sans Serif", "chr": "1", "size": "2.6", "color": ink}
+        )
+        number.setDataDefinedProperty(
+            QgsSymbolLayer.Property.PropertyCharacter, QgsProperty.fromField("seq")
+        )
+        symbol.appendSymbolLayer(number)
+        root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=condition, label=title))
+    layer.setRenderer(QgsRuleBasedRenderer(root))
     layer.setDisplayExpression("'Stop ' || \"seq\"")
 
 
 def style_route(layer: QgsVectorLayer) -> None:
-    """A cased line with an arrow on each leg, and a star at home."""
-    arrow = _markers("centralpoint", "filled_arrowhead", INK, 4, offset="0.8,0")
+    """Cased lines, dotted on foot and with an arrow otherwise, and a star at home."""
+    modes = layer.uniqueValues(layer.fields().lookupField("mode"))
+    root = QgsRuleBasedRenderer.Rule(None)
+
+    def add(title: str, condition: str, *layers: QgsSymbolLayer) -> None:
+        root.appendChild(
+            QgsRuleBasedRenderer.Rule(_line(*layers), filterExp=condition, label=title)
+        )
+
+    for title, condition, ink in _tours(layer, "Route"):
+        if modes - {"walk"}:
+            arrow = _markers("centralpoint", "filled_arrowhead", ink, 4, offset="0.8,0")
+            add(title, f"{condition} AND NOT {WALKED}", *_cased(ink), arrow)
+        if "walk" in modes:
+            add(f"{title}, on foot", f"{condition} AND {WALKED}", *_cased(ink, "dot"))
     star = _markers("firstvertex", "star", "#f28522", 7, rotate=False)
     star.setRenderingPass(1)  # above the last leg, which ends there
-    line, home = _line(_stroke("white", 1.3), _stroke(INK, 0.6), arrow), _line(star)
-    root = QgsRuleBasedRenderer.Rule(None)
-    root.appendChild(QgsRuleBasedRenderer.Rule(line, label="Route"))
-    root.appendChild(QgsRuleBasedRenderer.Rule(home, filterExp='"leg" = 1', label="Home"))
+    add("Home", '"leg" = 1', star)
     layer.setRenderer(QgsRuleBasedRenderer(root))
+
+
+def style_islands(layer: QgsVectorLayer) -> None:
+    layer.setRenderer(QgsSingleSymbolRenderer(_line(*_cased("#d6204e"))))
+
+
+def style_traps(layer: QgsVectorLayer) -> None:
+    layer.setRenderer(QgsSingleSymbolRenderer(_line(*_cased("#e07800"))))
+
+
+def style_gaps(layer: QgsVectorLayer) -> None:
+    ring = {"size": "3.4", "color": "0,0,0,0", "outline_color": "#8a1fbf", "outline_width": "0.6"}
+    layer.setRenderer(QgsSingleSymbolRenderer(QgsMarkerSymbol.createSimple(ring)))
+
+
+def _tours(layer: QgsVectorLayer, lone_title: str) -> list[tuple[str, str, str]]:
+    """For each day of each crew: its title in the legend, its filter, and its colour."""
+    tours = sorted({(feature["day"], feature["crew"]) for feature in layer.getFeatures()})
+    if len(tours) < 2:
+        return [(lone_title, "TRUE", INK)]
+    has_crews = any(crew > 1 for _, crew in tours)
+    return [
+        (f"Day {day}" + f", crew {crew}" * has_crews, f'"day" = {day} AND "crew" = {crew}', ink)
+        for (day, crew), ink in zip(tours, cycle(TOUR_INKS))
+    ]
+
+
+def _cased(colour: str, pattern: str = "solid") -> list[QgsSymbolLayer]:
+    strokes = (
+        {"line_color": "white", "line_width": "1.3"},
+        {"line_color": colour, "line_width": "0.6", "line_style": pattern, "capstyle": "round"},
+    )
+    return [QgsSimpleLineSymbolLayer.create({**s, "joinstyle": "round"}) for s in strokes]
 
 
 def _line(*layers: QgsSymbolLayer) -> QgsLineSymbol:
@@ -52,10 +102,6 @@ def _line(*layers: QgsSymbolLayer) -> QgsLineSymbol:
     for layer in layers:
         symbol.appendSymbolLayer(layer)
     return symbol
-
-
-def _stroke(colour: str, millimetres: float) -> QgsSymbolLayer:
-    return QgsSimpleLineSymbolLayer.create({"line_color": colour, "line_width": str(millimetres)})
 
 
 def _markers(

@@ -145,7 +145,10 @@ def test_a_plan_comes_back_as_styled_scratch_layers():
 def test_saved_layers_open_with_their_styles(suffix):
     result = run("plan", STOPS=here(f"stops.{suffix}"), ROUTE=here(f"route.{suffix}"))
     stops, route = QgsVectorLayer(result["STOPS"]), QgsVectorLayer(result["ROUTE"])
-    assert stops.renderer().symbol().symbolLayer(1).layerType() == "FontMarker"
+    assert (
+        stops.renderer().rootRule().children()[0].symbol().symbolLayer(1).layerType()
+        == "FontMarker"
+    )
     assert route.renderer().type() == "RuleRenderer"
 
 

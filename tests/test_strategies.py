@@ -13,9 +13,9 @@ from truthtrail.core.learning.models import learner_for
 from truthtrail.core.planning.planner import STRATEGIES, plan_day, strategy_for
 from truthtrail.core.planning.situation import Knowledge, Situation
 from truthtrail.core.progress import LOGGING
-from truthtrail.core.routing.orienteering import Itinerary
+from truthtrail.core.routing.greedy import Itinerary
 from truthtrail.core.routing.tour import Day
-from truthtrail.core.routing.travel import Leg, StraightLines, TravelTimes
+from truthtrail.core.travel.times import Leg, StraightLines, TravelTimes
 from truthtrail.jobs import TruthTrailError
 
 
@@ -40,8 +40,10 @@ TRAVEL = [StraightLines(6), Headwind()]
 
 def situation(seed=0, labels=12, travel=TRAVEL[0], budget=200, sites=300):
     space, examples = blobs(labels, seed=seed)
-    places = np.vstack([rng_for(seed).uniform(-3000, 3000, (sites - 1, 2)), [100, 0], [0, 0]])
-    day = Day(TravelTimes(travel, places), budget, 10)
+    places = np.vstack(
+        [rng_for(seed).uniform(-3000, 3000, (sites - 1, 2)), [100, 0], [0, 0], [0, 0]]
+    )
+    day = Day(TravelTimes(travel, places), budget, np.full(sites, 10.0))
     knowledge = Knowledge(space, examples, learner_for("gp"), seed)
     return Situation(knowledge, day, space.sample[:, :sites], space.sample, rng_for(seed), LOGGING)
 

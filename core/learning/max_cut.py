@@ -28,7 +28,9 @@ class MaxCut:
 
     def describe(self, components: np.ndarray, valid: np.ndarray, window: Window) -> FeatureBlock:
         own, is_valid = trimmed(components, self.halo), trimmed(valid, self.halo)
-        around = sliding_window_view(components, (1, SIDE, SIDE))[:, :, :, 0].transpose(1, 0, 3, 4, 2)
+        around = sliding_window_view(components, (1, SIDE, SIDE))[:, :, :, 0].transpose(
+            1, 0, 3, 4, 2
+        )
         present = sliding_window_view(valid, (SIDE, SIDE)).transpose(0, 2, 3, 1)
         means = np.zeros_like(own)
         for row in np.flatnonzero(is_valid.any(axis=1)):

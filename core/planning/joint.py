@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..learning.classifier import margin
-from ..routing.orienteering import Itinerary, greedy_tour
+from ..routing.greedy import Itinerary, greedy_tour
 from .situation import Knowledge, Situation
 
 CONSIDERED = 6000  # random sites, of which the more doubtful are likelier to be candidates
@@ -27,7 +27,7 @@ def joint(situation: Situation) -> Itinerary:
     targets = _drawn(TARGETS, doubt, rng)
     sites = rng.permutation(situation.sites.shape[1])[:CONSIDERED]
     site_doubt = _doubt(knowledge, situation.sites[:, sites])
-    candidates = sites[_drawn(CANDIDATES, np.sqrt(site_doubt), rng)]
+    candidates = situation.day.with_required(sites[_drawn(CANDIDATES, np.sqrt(site_doubt), rng)])
     covariances = knowledge.process.covariances(
         situation.targets[:, targets], situation.sites[:, candidates]
     )

@@ -11,16 +11,19 @@ import numpy as np
 
 from ..learning.classifier import entropy
 from ..options import SHORTLIST
-from ..routing.orienteering import FixedProfits, Itinerary, greedy_tour
+from ..routing.greedy import Itinerary
+from ..routing.solver import best_tours
 from ..routing.tour import Tour
 from .joint import joint
 from .situation import Situation
+
+EFFORT = 0.1  # of the solver: a simulation calls it thousands of times
 
 
 def closest_next(situation: Situation) -> Itinerary:
     """Go to the closest unlabelled site, again and again, while there is time to get home."""
     day = situation.day
-    stops: list[int] = []
+    stops = list(day.required)
     while len(stops) < day.home:
         situation.monitor.advance(day.minutes(stops) / day.budget)
         minutes = day.times.leaving(stops[-1] if stops else day.home)[:-1].copy()
@@ -56,15 +59,10 @@ def us_tspp_filtered(situation: Situation, shortlist: int = SHORTLIST) -> Itiner
     uncertainty = _uncertainty(situation)
     if uncertainty is None:
         return joint(situation)
-    return profitable_tour(situation, uncertainty, shortlist)
-
-
-def profitable_tour(situation: Situation, profits: np.ndarray, shortlist: int) -> Itinerary:
-    """The tour with the most profit, among the `shortlist` most profitable sites."""
-    best = np.argsort(-profits, kind="stable")[:shortlist]
+    best = situation.day.with_required(np.argsort(-uncertainty, kind="stable")[:shortlist])
     day = situation.day.among(best)
-    stops, values = greedy_tour(day, FixedProfits(profits[best]), situation.monitor)
-    return Itinerary(best[stops], values)
+    (stops,) = best_tours([day], uncertainty[best], situation.rng, situation.monitor, EFFORT)
+    return Itinerary(best[stops], uncertainty[best[stops]])
 
 
 def _uncertainty(situation: Situation) -> np.ndarray | None:
@@ -75,7 +73,7 @@ def _uncertainty(situation: Situation) -> np.ndarray | None:
 
 def _tour_of_the_first(ranking: np.ndarray, values: np.ndarray, situation: Situation) -> Itinerary:
     """The longest beginning of a ranking whose tour fits the day."""
-    ranking = ranking[: situation.day.most_stops]
+    ranking = situation.day.with_required(ranking[: situation.day.most_stops])
     day = situation.day.among(ranking)
     tour = Tour(day)
     while len(tour.stops) < day.home and tour.try_adding(len(tour.stops)):

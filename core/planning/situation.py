@@ -13,7 +13,7 @@ from ..learning.features import Examples, FeatureSpace
 from ..learning.gaussian_process import GaussianProcess
 from ..learning.models import Learner, fit_gaussian_process
 from ..progress import Monitor
-from ..routing.orienteering import Itinerary
+from ..routing.greedy import Itinerary
 from ..routing.tour import Day
 
 MOST_TARGETS = 8000
@@ -26,6 +26,23 @@ class Knowledge:
         self, space: FeatureSpace, examples: Examples, learner: Learner, seed: int
     ) -> None:
         self.space, self.examples, self.learner, self._seed = space, examples, learner, seed
+
+    def expecting(self, features: np.ndarray) -> Knowledge:
+        """The same map, with the variance that is left once (features, n) places are labelled.
+
+        That variance does not depend on the classes that will be found there.
+        """
+        known, count = self.examples, features.shape[1]
+        if not count:
+            return self
+        examples = Examples(
+            np.hstack([known.features, features]),
+            np.pad(known.classes, (0, count)),
+            np.append(known.patches, known.patches.max(initial=-1) + 1 + np.arange(count)),
+        )
+        ahead = Knowledge(self.space, examples, self.learner, self._seed)
+        ahead.classifier = self.classifier
+        return ahead
 
     @cached_property
     def process(self) -> GaussianProcess:

@@ -1,1 +1,1 @@
-"""Travel times and tours. Places are metres on the ground; times are minutes."""
+"""Tours over a matrix of minutes."""

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from .travel import TravelTimes
+from ..errors import TruthTrailError
+from ..travel.times import NEVER, TravelTimes
+
+ALL_SITES = slice(-1)
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,8 @@ class Day:
 
     times: TravelTimes
     budget: float  # minutes
-    stop_minutes: float
+    stop_minutes: np.ndarray  # (sites,)
+    required: tuple[int, ...] = ()  # sites that the day must visit, in an order that fits
 
     @property
     def home(self) -> int:
@@ -24,7 +28,7 @@ class Day:
 
     @property
     def most_stops(self) -> int:
-        return min(self.home, int(self.budget / max(self.stop_minutes, 1e-6)))
+        return int((np.cumsum(np.sort(self.stop_minutes)) <= self.budget).sum())
 
     def round_trips(self) -> np.ndarray:
         """For each site, the minutes of a day that visits it alone."""
@@ -33,17 +37,54 @@ class Day:
 
     def reachable(self) -> np.ndarray:
         """The sites that a day can visit."""
-        return np.flatnonzero(self.round_trips() < self.budget - 1e-9)
+        return self.with_required(np.flatnonzero(self.round_trips() < self.budget - 1e-9))
 
     def minutes(self, stops: Sequence[int]) -> float:
         """The length of a day: t = d / s + c n, in the notation of Liu, Jun and Ghosh."""
         path = [self.home, *stops, self.home]
         travel = sum(self.times.leaving(a)[b] for a, b in zip(path, path[1:]))
-        return float(travel + self.stop_minutes * len(stops))
+        return float(travel + self.stop_minutes[path[1:-1]].sum())
+
+    def with_required(self, sites: np.ndarray) -> np.ndarray:
+        """The required sites, then those others."""
+        return np.append(self.required, sites[~np.isin(sites, self.required)]).astype(int)
 
     def among(self, sites: np.ndarray) -> Day:
-        """The same day with only some of the sites, renumbered in the order given."""
-        return replace(self, times=self.times.among(np.append(sites, self.home)))
+        """The same day with some of the sites, the required among them, renumbered in order."""
+        required = tuple(int(np.flatnonzero(sites == site)[0]) for site in self.required)
+        return Day(self.times.among(sites), self.budget, self.stop_minutes[sites], required)
+
+
+def require_reachable(day: Day) -> np.ndarray:
+    """The sites that the day can visit, or an error that says what would help."""
+    reachable, shortest = day.reachable(), day.round_trips().min()
+    if shortest >= NEVER:
+        raise TruthTrailError(
+            "No site can be reached, however long the day. Each is behind or inside BARRIERS, "
+            "beyond slopes steeper than MAX_SLOPE, further from a road than MAX_WALK, or on a "
+            "motorway. Loosen those limits, or check HOME."
+        )
+    if not len(reachable):
+        raise TruthTrailError(
+            f"A BUDGET of {day.budget / 60:g} hours is too small for any stop. Going to the "
+            "nearest, labelling it and coming back needs a BUDGET of "
+            f"{np.floor(shortest / 6 + 1.001) / 10:g} hours. "
+            "If that seems long, check HOME and SPEED."
+        )
+    return reachable
+
+
+def insertion_minutes(
+    day: Day, stops: Iterable[int], sites: slice | list[int] = ALL_SITES
+) -> np.ndarray:
+    """The (legs, sites) extra travel of visiting each site on each leg of a tour."""
+    times, path = day.times, [day.home, *stops, day.home]
+    return np.array(
+        [
+            times.leaving(a)[sites] + times.arriving(b)[sites] - times.leaving(a)[b]
+            for a, b in zip(path, path[1:])
+        ]
+    )
 
 
 class Tour:
@@ -51,11 +92,11 @@ class Tour:
 
     def __init__(self, day: Day) -> None:
         self._day = day
-        self.stops: list[int] = []
+        self.stops = list(day.required)
 
     def detours(self) -> np.ndarray:
         """For each site, the travel that it would add; infinite if it is taken or does not fit."""
-        detours = self._insertion_minutes(slice(-1)).min(axis=0)
+        detours = insertion_minutes(self._day, self.stops).min(axis=0)
         spare = self._day.budget - self._day.minutes(self.stops) - self._day.stop_minutes
         detours[detours > spare - 1e-9] = np.inf
         detours[self.stops] = np.inf
@@ -71,26 +112,13 @@ class Tour:
 
     def add(self, site: int) -> None:
         """Insert a site where it costs least, then shorten the tour."""
-        self.stops.insert(int(self._insertion_minutes([site]).argmin()), site)
+        self.stops.insert(int(insertion_minutes(self._day, self.stops, [site]).argmin()), site)
         while self._reverse_best_stretch():
             pass
 
-    def _path(self) -> list[int]:
-        return [self._day.home, *self.stops, self._day.home]
-
-    def _insertion_minutes(self, sites: slice | list[int]) -> np.ndarray:
-        """The (legs, sites) extra travel of visiting each site on each leg."""
-        times, path = self._day.times, self._path()
-        return np.array(
-            [
-                times.leaving(a)[sites] + times.arriving(b)[sites] - times.leaving(a)[b]
-                for a, b in zip(path, path[1:])
-            ]
-        )
-
     def _reverse_best_stretch(self) -> bool:
         """One 2-opt move, if any saves time. It counts the cost of driving a stretch backwards."""
-        path = np.array(self._path())
+        path = np.array([self._day.home, *self.stops, self._day.home])
         times = np.array([self._day.times.leaving(place)[path] for place in path])
         forward, backward = np.diag(times, 1), np.diag(times, -1)
         turning = np.append(0, np.cumsum(backward - forward))

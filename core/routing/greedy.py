@@ -1,4 +1,4 @@
-"""The travelling salesman problem with profits: the most valuable tour within a budget."""
+"""A tour built greedily, for profits that change with each stop that is taken."""
 
 from __future__ import annotations
 
@@ -40,10 +40,11 @@ def greedy_tour(
 ) -> Itinerary:
     """Add the site with the most profit for its minutes, until no more fit.
 
-    A `detour_weight` below 1 allows for later stops sharing the cost of a detour.
+    `profits` must already allow for the required stops. A `detour_weight` below 1 allows for
+    later stops sharing the cost of a detour.
     """
     tour = Tour(day)
-    worth = np.zeros(day.home)
+    worth = np.array(profits.values, float)
     while np.isfinite(detours := tour.detours()).any():
         monitor.advance(day.minutes(tour.stops) / day.budget)
         values = profits.values
