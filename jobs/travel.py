@@ -104,5 +104,7 @@ class Country:
             )
             terrain = replace(terrain, elevation=heights)
         longest_walk = math.inf if travel.max_walk is None else travel.max_walk
-        journeys = ParkAndWalk(places, is_near[:-2], terrain, self._roads, longest_walk, monitor)
+        journeys = ParkAndWalk(
+            places, is_near[:-2], terrain, self._roads, 60 * travel.budget, longest_walk, monitor
+        )
         return TravelTimes(journeys, np.arange(len(places)))

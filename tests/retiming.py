@@ -114,10 +114,10 @@ class Country:
                     assert car is None or np.linalg.norm(xy[0] - car) < 0.02, "the car is elsewhere"
                     car = xy[-1]
                 minutes = scale * (self.drive if leg["mode"] == "drive" else self.walk)(xy)
-                np.testing.assert_allclose(leg["minutes"], minutes, rtol=0.03, atol=0.05)
+                np.testing.assert_allclose(leg["minutes"], minutes, rtol=0.03, atol=0.15)
                 here, clock = xy[-1], clock + minutes
                 if ahead and np.linalg.norm(here - ahead[0]["xy"][0]) < 0.02:
-                    np.testing.assert_allclose(ahead.pop(0)["arrive_min"], clock, 0.01, 0.1)
+                    np.testing.assert_allclose(ahead.pop(0)["arrive_min"], clock, 0.01, 0.2)
                     clock += label_time
             assert not ahead
             np.testing.assert_allclose(here, end or home, rtol=0, atol=0.02)

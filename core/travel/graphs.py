@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 from ..keys import ragged, shuffle_keys
 
 INSTANT = 1e-9  # the least time of an arc, as a sparse matrix may take 0 for no arc
+MOST_REMEMBERED = 4_000_000  # times
 MOST_NEW_ARCS = 6  # that bypassing one node may add
 
 
@@ -105,13 +106,19 @@ class PathTimes:
     """The shortest times between chosen nodes of a graph, which count from 0 in their order."""
 
     def __init__(self, graph: csr_matrix, nodes: np.ndarray) -> None:
-        self._forward, self._backward, self._nodes = graph, graph.T.tocsr(), nodes
+        self._graphs, self._nodes = (graph, graph.T.tocsr()), nodes
+        self._recent: dict[tuple[int, int], np.ndarray] = {}  # by direction and source
 
     def __call__(self, origins: np.ndarray, destinations: np.ndarray) -> np.ndarray:
         if len(origins) <= len(destinations):
-            return self._search(self._forward, origins, destinations)
-        return self._search(self._backward, destinations, origins).T
+            return self._search(0, origins)[:, destinations]
+        return self._search(1, destinations)[:, origins].T
 
-    def _search(self, graph: csr_matrix, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        different, repeats = np.unique(self._nodes[sources], return_inverse=True)
-        return dijkstra(graph, indices=different)[:, self._nodes[targets]][repeats]
+    def _search(self, direction: int, sources: np.ndarray) -> np.ndarray:
+        if len(self._recent) * len(self._nodes) > MOST_REMEMBERED:
+            self._recent = {}
+        known, nodes = self._recent, self._nodes[sources].tolist()
+        if new := [node for node in set(nodes) if (direction, node) not in known]:
+            rows = dijkstra(self._graphs[direction], indices=new)[:, self._nodes]
+            known.update(zip([(direction, node) for node in new], rows))
+        return np.array([known[direction, node] for node in nodes])

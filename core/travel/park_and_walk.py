@@ -18,7 +18,8 @@ from .times import NEVER, Leg
 from .walkways import Lattice, Walkways
 
 NO_ROADS = join([], [])
-CLOSED = -1  # in place of the parking place of a site that nobody may visit
+DEM_ALLOWANCE = 0.05  # minutes a journey, for the dips that fall between the sampled heights
+REMOTE, CLOSED = -1, -2  # the groups of sites too far to walk to in a day, and barred
 
 
 def top_speed(terrain: Terrain, roads: Roads | None) -> float:
@@ -41,6 +42,7 @@ class ParkAndWalk:
         is_near: np.ndarray,
         terrain: Terrain,
         roads: Roads | None,
+        budget: float,
         longest_walk: float,
         monitor: Monitor,
     ) -> None:
@@ -53,7 +55,10 @@ class ParkAndWalk:
         else:
             self._on_foot(places, in_reach, terrain, monitor)
         is_closed = terrain.barriers.cover(places[:-2]) | (np.isinf(self._out[:-2]) & bool(roads))
-        self._groups = np.where(np.append(is_closed, [False, False]), CLOSED, self._cars)
+        is_remote = ((self._out + self._back)[:-2] > budget) & bool(roads)
+        self._groups = self._cars.copy()
+        self._groups[:-2][is_remote], self._groups[:-2][is_closed] = REMOTE, CLOSED
+        self._allowance = DEM_ALLOWANCE if terrain.elevation else 0
         self._walks: dict[int, tuple[np.ndarray, PathTimes]] = {}
 
     def _by_car(
@@ -97,9 +102,10 @@ class ParkAndWalk:
         from_cars, to_cars = self._groups[origins], self._groups[destinations]
         for car in np.intersect1d(from_cars, to_cars).tolist():
             rows, columns = np.flatnonzero(from_cars == car), np.flatnonzero(to_cars == car)
-            if car != CLOSED and len(np.union1d(origins[rows], destinations[columns])) > 1:
+            if car > REMOTE and len(np.union1d(origins[rows], destinations[columns])) > 1:
                 walks = self._walks_around(car, origins[rows], destinations[columns])
                 minutes[np.ix_(rows, columns)] = np.minimum(minutes[np.ix_(rows, columns)], walks)
+        minutes += self._allowance
         minutes[origins[:, None] == destinations] = 0
         minutes[from_cars == CLOSED] = minutes[:, to_cars == CLOSED] = NEVER
         return np.minimum(minutes, NEVER)

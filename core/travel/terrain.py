@@ -66,28 +66,34 @@ class Elevation:
 
     def slowness(self, segments: np.ndarray, steepest: float) -> np.ndarray:
         """The (2, n) mean slowness along segments and back; infinite where they are too steep."""
-        metres = lengths(segments)
-        cell = self.spacing.min()
+        metres, cell = lengths(segments), self.spacing.min()
         steps = (metres // np.clip(STEP, cell / 8, cell / 2)).astype(int) + 1
-        means = np.empty((2, len(segments)))
+        runs = np.maximum(metres / steps, 1e-3).astype(np.float32)
+        first, last = (self.cells(segments[:, end]) for end in (0, 1))
+        strides, means = (last - first) / steps, np.empty((2, len(segments)))
         for batch in batches(steps + 1, STEPS_AT_ONCE):
-            counts, starts = steps[batch], np.cumsum(steps[batch] + 1) - steps[batch] - 1
-            owners, ranks = ragged(counts + 1)
-            first, last = (self.cells(segments[batch, end]) for end in (0, 1))
-            cells = np.repeat((last - first) / counts, counts + 1, axis=1) * ranks
-            cells += np.repeat(first, counts + 1, axis=1)
-            heights = self.at(cells)
-            runs = np.maximum(metres[batch] / counts, 1e-3)[owners]
-            slopes = (np.diff(heights, prepend=0) / runs).astype(np.float32)
-            slopes[np.isnan(slopes) | (ranks == 0)] = 0
+            samples = steps[batch] + 1
+            starts = np.cumsum(samples) - samples
+            cells = strides[:, batch].repeat(samples, axis=1) * np.arange(samples.sum())
+            cells += (first[:, batch] - strides[:, batch] * starts).repeat(samples, axis=1)
+            slopes = np.diff(self.at(cells), prepend=0).astype(np.float32)
+            slopes /= runs[batch].repeat(samples)
+            slopes[starts] = slopes[np.isnan(slopes)] = 0
             np.clip(slopes, -2, 2, out=slopes)
             for mean, sign in zip(means, (1, -1)):  # the first sample is no step, and adds 1
-                mean[batch] = (np.add.reduceat(slowness(sign * slopes), starts) - 1) / counts
-            squares = np.ravel_multi_index((cells + 1).astype(int), self.steepness.shape, "clip")
-            is_steep = np.fmax(self.steepness.take(squares), np.abs(slopes)) > steepest
-            is_barred = np.logical_or.reduceat(is_steep, starts) & (metres[batch] > FEW_PACES)
-            means[:, batch[is_barred]] = np.inf
+                mean[batch] = (np.add.reduceat(slowness(sign * slopes), starts) - 1) / steps[batch]
+            if steepest < self._steepest:
+                squares = np.ravel_multi_index(
+                    (cells + 1).astype(int), self.steepness.shape, "clip"
+                )
+                is_steep = np.fmax(self.steepness.take(squares), np.abs(slopes)) > steepest
+                is_barred = np.logical_or.reduceat(is_steep, starts) & (metres[batch] > FEW_PACES)
+                means[:, batch[is_barred]] = np.inf
         return means
+
+    @cached_property
+    def _steepest(self) -> float:
+        return float(np.nanmax(self.steepness))
 
 
 @dataclass(frozen=True)

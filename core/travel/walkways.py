@@ -18,7 +18,7 @@ CLOSEST_WAYPOINTS = 25.0  # metres
 LEAST_MARGIN = 2000.0  # metres around the places: room for a detour, or to reach a better road
 # With their opposites, 16 directions. A zigzag of them is at most 2.8 % longer than a line.
 MOVES = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
-LONGEST_LINK = 3000.0  # metres from a place straight to its road; the waypoints serve beyond
+LONGEST_LINK = 4  # spacings
 
 
 class Lattice:
@@ -67,7 +67,7 @@ class Walkways:
         feet: np.ndarray,
         monitor: Monitor,
     ) -> None:
-        self._terrain, self._margin = terrain, 500 + 2 * lattice.spacing
+        self._terrain, self._spacing = terrain, lattice.spacing
         corners = terrain.barriers.corners()
         corners = corners[lattice.covers(corners)]
         corners = corners[spread_out(corners, lattice.spacing / 4)]
@@ -110,12 +110,14 @@ class Walkways:
         yield self._short(np.column_stack([off_road.repeat(count), linked[near.ravel()]]))
 
     def _short(self, pairs: np.ndarray) -> np.ndarray:
-        return pairs[lengths(self.points[pairs]) < LONGEST_LINK]
+        """Long lines are slow to time on a DEM, and seldom the best way over one."""
+        longest = LONGEST_LINK * self._spacing if self._terrain.elevation else np.inf
+        return pairs[lengths(self.points[pairs]) <= longest]
 
     def among(self, nodes: np.ndarray) -> PathTimes:
         """The times between some nodes, on walks that stay in their neighbourhood."""
         low, high = self.points[nodes].min(axis=0), self.points[nodes].max(axis=0)
-        margin = self._margin + (high - low).max() / 10
+        margin = 500 + 2 * self._spacing + (high - low).max() / 10
         (x, y), (west, south), (east, north) = self.points.T, low - margin, high + margin
         near = np.flatnonzero((x >= west) & (x <= east) & (y >= south) & (y <= north))
         return PathTimes(self.graph[near][:, near], np.searchsorted(near, nodes))
