@@ -23,3 +23,6 @@ bench:
 	$(RUN) python -m benchmarks.accuracy
 	$(RUN) python -m benchmarks.speed
 	$(RUN) python -m benchmarks.interfaces
+	$(RUN) python -m benchmarks.roads
+	$(RUN) python -m pip install -q 'pyvrp==0.14.*'
+	$(RUN) python -m benchmarks.solver

@@ -7,6 +7,7 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy loads; the trials fill the cores
 
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
@@ -171,6 +172,7 @@ def plot(path):
 
 
 def main():
+    warnings.filterwarnings("ignore", module="sklearn")  # of classes with one label
     print_table(
         ["Scene", "Day 1", "Day 3", "Day 10", "Macro F1, day 10", "Calibration error, day 5"],
         (

@@ -49,6 +49,10 @@ def point(row, column, grid=GRID):
     return "POINT ({!r} {!r})".format(*centre(row, column, grid))
 
 
+def line(*pixels):
+    return "LINESTRING (" + ", ".join("{} {}".format(*centre(*pixel)) for pixel in pixels) + ")"
+
+
 def ring(top, left, bottom, right):
     corners = [(top, left), (top, right), (bottom, right), (bottom, left), (top, left)]
     return "(" + ", ".join("{} {}".format(*centre(r - 0.5, c - 0.5)) for r, c in corners) + ")"

@@ -1,6 +1,7 @@
 """The job `plan`, checked from the files that it writes."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -144,6 +145,27 @@ def test_sites_limit_the_stops_and_keep_their_places():
     day = planned(vector(points()), sites=vector([(wkt, None) for wkt in sites]))
     found = dict(zip(day.stops.column("site_id"), places(day)))
     assert found == {0: centre(30.2, 40.3), 4: centre(51, 51)}
+
+
+@pytest.mark.parametrize("strategy", options.STRATEGIES)
+def test_crews_share_out_the_sites_that_must_be_visited(strategy):
+    pixels = [(row, column) for row in range(1, HEIGHT, 7) for column in range(1, WIDTH, 7)]
+    must = {0: "yes", 14: "x", len(pixels) - 1: 1}
+    rows = [
+        (point(*p), {"must": must.get(i), "time": 45 if i in must else None})
+        for i, p in enumerate(pixels)
+    ]
+    fields = {"sites": vector(rows), "must_field": "must", "time_field": "time"}
+    found = planned(vector(points()), days=2, crews=2, strategy=strategy, **fields)
+    visited = found.stops.column("site_id")
+    assert len(set(visited)) == len(visited)
+    assert set(must) <= set(visited)
+    minutes = Counter()
+    for row in [*found.route.rows, *found.stops.rows]:
+        on_site = 45 if row.values.get("site_id") in must else 10
+        minutes[row.values["day"], row.values["crew"]] += row.values.get("minutes", on_site)
+    assert sorted(minutes) == [(1, 1), (1, 2), (2, 1), (2, 2)]
+    assert 120 < min(minutes.values()) <= max(minutes.values()) <= 180 + 1e-6
 
 
 def test_a_budget_too_small_is_told_what_would_do():

@@ -26,6 +26,7 @@ from support import (
     TRUTH,
     centre,
     files_here,
+    line,
     mapped,
     moved,
     point,
@@ -188,6 +189,32 @@ def test_a_simulation_takes_the_protocols_values_unless_given_others():
     result = run("simulate", **settings, REPORT=here("paper.html"), PROTOCOL="paper", HOME=None)
     assert "at 80 km/h" in Path(result["REPORT"]).read_text()
     assert Path("curves.csv").read_text().count("lda,") == 5 * 2 * 2
+
+
+def test_roads_and_the_sites_fields_reach_the_route():
+    fields = "field=highway:string&field=kmh:double"
+    roads = QgsVectorLayer(f"LineString?crs={CRS}&{fields}", "roads", "memory")
+    road = QgsFeature(roads.fields())
+    road.setGeometry(QgsGeometry.fromWkt(line((40, 0), (40, 99))))
+    road.setAttributes(["track", 18])
+    roads.dataProvider().addFeatures([road])
+    sites = scratch([(point(45, 80), 5), (point(45, 20), None)])
+    outputs = {"STOPS": "memory:", "ROUTE": "memory:"}
+    result = run(
+        "route", SITES=sites, VALUE_FIELD="class", ROADS=roads, SPEED_FIELD="kmh", **outputs
+    )
+    legs = list(result["ROUTE"].getFeatures())
+    assert [leg["mode"] for leg in legs] == ["drive", "walk", "walk", "drive"]
+    assert 60 * legs[0]["km"] / legs[0]["minutes"] == pytest.approx(18, rel=1e-3)
+    assert (result["STOP_COUNT"], result["VALUE"]) == (1, 5)
+
+
+def test_a_road_check_comes_back_as_layers():
+    rows = [(line((40, 0), (40, 60)), 1), (line((40, 60.3), (40, 70)), 1)]
+    outputs = dict.fromkeys(("ISLANDS", "TRAPS", "GAPS"), "memory:")
+    result = run("checkroads", ROADS=write_vector("roads.gpkg", rows), **outputs)
+    assert [result[name].featureCount() for name in outputs] == [1, 0, 1]
+    assert next(result["GAPS"].getFeatures())["metres"] == pytest.approx(9, abs=0.1)
 
 
 def test_mistakes_get_one_message_and_no_traceback():

@@ -12,7 +12,7 @@ from hypothesis import given
 from osgeo import gdal
 from sklearn import metrics
 from sklearn.neighbors import KNeighborsClassifier
-from support import BANDS, SAMPLE, TRUTH, files_here, write_image
+from support import BANDS, SAMPLE, TRUTH, files_here, line, vector, write_image
 from test_learning import rng_for, seeds
 
 from truthtrail.core.planning.paper import closest_next
@@ -113,6 +113,14 @@ def test_a_season_can_start_from_nothing():
     (outcome,) = simulated(start_labels=0, report="report.html").outcomes
     assert outcome.errors[:, 0].min() == 1
     assert outcome.errors[:, -1].max() < 0.5
+
+
+def test_a_road_lets_a_season_make_more_stops():
+    road = vector([(line((40, 0), (40, 99)), None), (line((0, 50), (40, 50), (79, 50)), None)])
+    on_foot, by_car = (
+        simulated(strategies=["random-tsp"], speed=1, roads=roads) for roads in (None, road)
+    )
+    assert by_car.outcomes[0].labels[:, -1].sum() > on_foot.outcomes[0].labels[:, -1].sum()
 
 
 def test_a_pixel_size_stands_in_for_a_crs():

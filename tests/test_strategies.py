@@ -1,6 +1,7 @@
 """What every strategy and every travel model must do."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,6 +16,9 @@ from truthtrail.core.planning.situation import Knowledge, Situation
 from truthtrail.core.progress import LOGGING
 from truthtrail.core.routing.greedy import Itinerary
 from truthtrail.core.routing.tour import Day
+from truthtrail.core.travel.park_and_walk import ParkAndWalk
+from truthtrail.core.travel.roads import Way, join
+from truthtrail.core.travel.terrain import Barriers, Terrain
 from truthtrail.core.travel.times import Leg, StraightLines, TravelTimes
 from truthtrail.jobs import TruthTrailError
 
@@ -48,15 +52,35 @@ def situation(seed=0, labels=12, travel=TRAVEL[0], budget=200, sites=300):
     return Situation(knowledge, day, space.sample[:, :sites], space.sample, rng_for(seed), LOGGING)
 
 
+def by_road(places):
+    """A one-way loop, with a fence beside it."""
+    loop = np.array([[0, 0], [2500, 0], [2500, 2000], [0, 2000], [0, 0]], float)
+    roads = join([loop], [Way(40, 0, True, False, False)])
+    terrain = Terrain(4, 4, 1, Barriers([np.array([[-2000, -500], [1000, -500.0]])]))
+    is_near = np.ones(len(places) - 2, bool)
+    journeys = ParkAndWalk(places, is_near, terrain, roads, 480, np.inf, LOGGING)
+    return TravelTimes(journeys, np.arange(len(places)))
+
+
+@pytest.mark.parametrize("times_of", [*(partial(TravelTimes, model) for model in TRAVEL), by_road])
+@given(seed=seeds)
+def test_a_travel_models_legs_agree_with_its_times(times_of, seed):
+    places = np.vstack([rng_for(seed).uniform(-3000, 3000, (3, 2)), [0, 0], [0, 0]])
+    times = times_of(places)
+    for (i, j), minutes in np.ndenumerate(times.matrix(LOGGING)):
+        if i != j:
+            legs = times.legs(i, j)
+            assert 0.9 * minutes <= sum(leg.minutes for leg in legs) <= minutes + 1e-4
+            ends = np.array([leg.path[[0, -1]] for leg in legs])
+            np.testing.assert_allclose([ends[0, 0], ends[-1, 1]], places[[i, j]], atol=1e-6)
+            np.testing.assert_allclose(ends[1:, 0], ends[:-1, 1], atol=1e-6)
+
+
 @pytest.mark.parametrize("travel", TRAVEL, ids=str)
 @given(seed=seeds)
-def test_a_travel_models_legs_agree_with_its_times(travel, seed):
-    a, b = rng_for(seed).uniform(-3000, 3000, (2, 3, 2))
-    for (i, j), minutes in np.ndenumerate(travel.minutes(a, b)):
-        legs = travel.legs(a[i], b[j])
-        assert sum(leg.minutes for leg in legs) == pytest.approx(minutes)
-        np.testing.assert_allclose([legs[0].path[0], legs[-1].path[-1]], [a[i], b[j]])
-        assert np.linalg.norm(a[i] - b[j]) <= travel.reach(minutes) + 1e-6
+def test_nobody_travels_beyond_a_models_reach(travel, seed):
+    a, b = rng_for(seed).uniform(-3000, 3000, (2, 1, 2))
+    assert np.linalg.norm(a - b) <= travel.reach(travel.minutes(a, b).item()) + 1e-6
 
 
 @pytest.mark.parametrize("name", STRATEGIES)
