@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -97,6 +98,15 @@ def test_every_strategy_fits_the_day_and_repeats_itself(name, **settings):
     assert situation(**settings).day.minutes(one.stops.tolist()) <= settings["budget"]
     assert np.isfinite(one.values).all()
     np.testing.assert_array_equal(one.stops, again.stops)
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_a_model_that_is_sure_of_every_site_still_fills_the_day(name):
+    eve = situation()
+    eve.knowledge.classifier = SimpleNamespace(
+        probabilities=lambda features: np.eye(3)[:, [0] * features.shape[1]]
+    )
+    assert eve.day.minutes(plan_day(STRATEGIES[name], eve).stops.tolist()) > 0.7 * eve.day.budget
 
 
 def test_the_filtered_strategy_stays_among_the_most_uncertain():

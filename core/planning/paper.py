@@ -18,6 +18,7 @@ from .joint import joint
 from .situation import Situation
 
 EFFORT = 0.1  # of the solver: a simulation calls it thousands of times
+LEAST_PROFIT = 1e-6  # nats: a site that the model is sure of is still worth spare time
 
 
 def closest_next(situation: Situation) -> Itinerary:
@@ -60,8 +61,8 @@ def us_tspp_filtered(situation: Situation, shortlist: int = SHORTLIST) -> Itiner
     if uncertainty is None:
         return joint(situation)
     best = situation.day.with_required(np.argsort(-uncertainty, kind="stable")[:shortlist])
-    day = situation.day.among(best)
-    (stops,) = best_tours([day], uncertainty[best], situation.rng, situation.monitor, EFFORT)
+    day, profits = situation.day.among(best), np.maximum(uncertainty[best], LEAST_PROFIT)
+    (stops,) = best_tours([day], profits, situation.rng, situation.monitor, EFFORT)
     return Itinerary(best[stops], uncertainty[best[stops]])
 
 
