@@ -45,8 +45,16 @@ class Transform:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         if self._transformation is None or not len(points):
             return np.array(points, float)
-        with unchecked():
-            return np.array(self._transformation.TransformPoints(points.tolist()))[:, :2]
+        moved = None
+        with unchecked() as failures:
+            moved = self._transformation.TransformPoints(points.tolist())
+        if offline := [reason for reason in failures if "://" in reason]:
+            raise TruthTrailError(
+                f"A datum grid cannot be downloaded ({offline[0]}). Go online, or start QGIS "
+                "with the environment variable PROJ_NETWORK=OFF."
+            )
+        if moved is not None:
+            return np.array(moved)[:, :2]
         # With its exceptions on, GDAL refuses all for the sake of one: find it by halving.
         if len(points) == 1:
             return np.full((1, 2), np.inf)

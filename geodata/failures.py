@@ -7,7 +7,7 @@ and work with it on or off.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from osgeo import gdal
 
@@ -17,24 +17,15 @@ from ..core.errors import TruthTrailError
 @contextmanager
 def checked(problem: str, remedy: str) -> Iterator[None]:
     """Raise "problem (GDAL's reason). remedy" if GDAL fails within the block."""
-    try:
-        with _collected() as failures:
-            yield
-    except RuntimeError as error:
-        failures.append(str(error))
+    with unchecked() as failures:
+        yield
     if failures:
         raise TruthTrailError(f"{problem} ({failures[0].strip().rstrip('.')}). {remedy}")
 
 
 @contextmanager
-def unchecked() -> Iterator[None]:
-    """Let GDAL fail quietly within the block, where its result shows the failure."""
-    with suppress(RuntimeError), _collected():
-        yield
-
-
-@contextmanager
-def _collected() -> Iterator[list[str]]:
+def unchecked() -> Iterator[list[str]]:
+    """Let GDAL fail quietly within the block, and collect its reasons."""
     failures: list[str] = []
 
     def collect(level: int, _number: int, message: str) -> None:
@@ -44,5 +35,22 @@ def _collected() -> Iterator[list[str]]:
     gdal.PushErrorHandler(collect)
     try:
         yield failures
+    except RuntimeError as error:
+        failures.append(str(error))
     finally:
         gdal.PopErrorHandler()
+
+
+def open_layers(path: str, flags: int = 0, drivers: list[str] | None = None) -> gdal.Dataset:
+    """Open a vector file, and get past a false failure.
+
+    Where SQLite has ICU, as conda-forge's does, GDAL reports "Cannot find table" when it first
+    reads the fields of a GeoPackage layer whose name goes beyond ASCII.
+    """
+    dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR | flags, drivers or [])
+    for index in range(0 if dataset is None else dataset.GetLayerCount()):
+        layer = dataset.GetLayerByIndex(index)
+        if not layer.GetName().isascii():
+            with unchecked():
+                layer.GetLayerDefn()
+    return dataset

@@ -14,7 +14,7 @@ from osgeo import gdal
 
 from ..core.errors import TruthTrailError
 from ..core.options import STYLE_MARK
-from .failures import checked
+from .failures import checked, open_layers
 from .sources import LayerPath, PathLike
 
 # What QGIS and GDAL keep beside a file. It would misdescribe the file that takes its place.
@@ -132,17 +132,16 @@ def _move_files(draft: Path, folder: Path) -> None:
 
 def _add_layer(draft: Draft) -> None:
     """Put a layer into an existing GeoPackage in one transaction, keeping all its others."""
-    flags = gdal.OF_VECTOR | gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
-    package = gdal.OpenEx(draft.target.path, flags | gdal.OF_UPDATE, allowed_drivers=["GPKG"])
+    package = open_layers(draft.target.path, gdal.OF_RASTER | gdal.OF_UPDATE, ["GPKG"])
     if package is not None:  # else `writing` reports why
         options = ["-overwrite", "-ds_transaction", "-gt", "unlimited"]
-        gdal.VectorTranslate(package, str(draft.path), options=options)
+        gdal.VectorTranslate(package, open_layers(str(draft.path)), options=options)
 
 
 def _shortest_name(location: LayerPath) -> str:
     """The bare path, which any program opens, unless the file holds other layers too."""
     if location.layer:
-        package = gdal.OpenEx(location.path, gdal.OF_VECTOR)
+        package = open_layers(location.path)
         layers = map(package.GetLayerByIndex, range(package.GetLayerCount()))
         if sum(layer.GetName() != "layer_styles" for layer in layers) > 1:
             return str(location)

@@ -14,7 +14,7 @@ from osgeo import gdal, ogr
 from ..core.errors import TruthTrailError, counted, listed
 from ..core.progress import Monitor
 from .crs import Frame, as_text
-from .failures import checked, unchecked
+from .failures import checked, open_layers, unchecked
 from .grid import Grid, describe_extent
 from .sources import ALL_FIELDS, Feature, LayerPath, Vector, VectorSource, no_such_field
 
@@ -30,7 +30,7 @@ def read_vector(source: VectorSource, parameter: str, field: str | None = None) 
     origin = LayerPath.parse(source)
     name = os.path.basename(str(origin))
     with checked(f"{parameter} {name!r} cannot be opened", UNREADABLE):
-        dataset = gdal.OpenEx(origin.path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        dataset = open_layers(origin.path)
     if dataset.GetDriver().ShortName == "OSM":  # unread, its other layers would overflow
         origin = origin._replace(layer=origin.layer or "lines")
         dataset.ExecuteSQL(f"SET interest_layers = {origin.layer}")

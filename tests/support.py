@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 from osgeo import gdal, gdal_array, ogr, osr
 
+from truthtrail.geodata.failures import open_layers
 from truthtrail.jobs import Feature, Monitor, Vector, make_map
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -110,7 +111,7 @@ def read_raster(path):
 def read_features(location):
     """Each feature's fields, with its vertices as `xy`."""
     path, _, layer = str(location).partition("|layername=")
-    store = ogr.Open(path)
+    store = open_layers(path)
     return [
         {**row.items(), "xy": row.GetGeometryRef().GetPoints(2)}
         for row in store.GetLayer(layer or 0)

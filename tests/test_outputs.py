@@ -79,8 +79,8 @@ def test_a_bad_name_is_refused(outputs, message):
 
 
 def test_the_other_layers_of_a_geopackage_survive():
-    image, season = write_image(), write_vector("season.gpkg", points())
-    labels = f"{season}|layername=labels"
+    image, season = write_image(), write_vector("season.gpkg", points(), layer="relevés")
+    labels = f"{season}|layername=relevés"
     outputs = {name: f"{season}|layername={name} d'été" for name in ("stops", "route")}
     for budget in (3, 1):
         day = plan(image, labels, "class", home=HOME, budget=budget, **outputs)

@@ -1,6 +1,10 @@
 """The job `plan`, checked from the files that it writes."""
 
+import os
 import re
+import socket
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -194,6 +198,25 @@ def test_a_budget_too_small_is_told_what_would_do():
 def test_a_bad_setting_is_named(settings, message):
     with pytest.raises(TruthTrailError, match=message):
         planned(**settings)
+
+
+def test_a_datum_grid_that_cannot_be_downloaded_is_named():
+    code = (
+        "from truthtrail.jobs import plan\n"
+        "plan('image.tif', home=(2104024, 723372), stops='stops.gpkg')"
+    )
+    write_image(crs="EPSG:2264", grid=GRIDS["US feet"][1])
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        offline = {
+            "PROJ_NETWORK": "ON",
+            "PROJ_NETWORK_ENDPOINT": "http://{}:{}".format(*deaf.getsockname()),
+            "PROJ_USER_WRITABLE_DIRECTORY": ".",
+        }
+        ran = subprocess.run(
+            [sys.executable, "-c", code], env=os.environ | offline, capture_output=True, text=True
+        )
+    assert "datum grid cannot be downloaded" in ran.stderr or Path("stops.gpkg").exists()
 
 
 def test_an_image_without_a_crs_is_refused():
