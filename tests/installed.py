@@ -36,7 +36,8 @@ class Profile:
         }
 
     def qgis_process(self, algorithm, **parameters):
-        program = shutil.which("qgis_process.bin") or "qgis_process"  # Debian's wrapper is broken
+        wrapper = shutil.which("qgis_process")
+        program = shutil.which(f"{wrapper}.bin") or wrapper  # Debian's wrapper is broken
         arguments = [f"{name}={value}" for name, value in parameters.items()]
         return self._run([program, "run", f"truthtrail:{algorithm}", "--", *arguments])
 

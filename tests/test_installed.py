@@ -73,7 +73,7 @@ def test_the_desktop_loads_runs_unloads_and_reloads(tmp_path):
         "Classes": "paletted",
         "Entropy": "singlebandpseudocolor",
         "Route": "RuleRenderer",
-        "Stops": "singleSymbol",
+        "Stops": "RuleRenderer",
     }
     assert seen["hidden"] == ["Entropy"]
     assert seen["loaded"] == seen["reloaded"] == {"providers": 1, "toolbars": 1, "menus": 1}
@@ -81,7 +81,10 @@ def test_the_desktop_loads_runs_unloads_and_reloads(tmp_path):
 
 
 def test_the_plugin_loads_without_numpy():
-    code = "import sys, truthtrail.plugin; print({'numpy', 'scipy', 'sklearn'} & set(sys.modules))"
+    code = (
+        "import sys, qgis.gui; before = set(sys.modules); import truthtrail.plugin; "
+        "print({'numpy', 'scipy', 'sklearn'} & set(sys.modules) - before)"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -132,9 +132,8 @@ class _Chains:
         spare = self._problem.budget - measures.minutes
         profit = np.where((spare >= 0).all(axis=1), measures.profit, -np.inf)
         promise = profit + 0.2 * self.prices.mean() * spare.sum(axis=1)
-        np.maximum(
-            self._records, promise.reshape(len(self._records), -1).max(axis=1), self._records
-        )
+        by_chain = promise.reshape(len(self._records), -1).max(axis=1)
+        np.maximum(self._records, by_chain, out=self._records)
         most = max(profit.max(), self.best_profit)
         minutes = np.where(profit > most - ROUNDING, measures.minutes.sum(axis=1), np.inf)
         best = minutes.argmin()

@@ -71,7 +71,10 @@ def gaps(roads: Roads, pieces: np.ndarray, widest: float) -> list[Gap]:
     )
     spans = np.stack([cars.nodes[nodes], along(cars.segments[feet.segments], feet.shares)], axis=1)
     pairs = driven[np.column_stack([own, feet.segments])]
-    found = [Gap("gap", span, (a, b)) for span, (a, b) in zip(spans[is_fault], pairs[is_fault])]
+    spans, pairs = spans[is_fault], pairs[is_fault]
+    # Two loose ends that face each other are one gap.
+    once = np.sort(np.unique(spans.mean(axis=1).round(3), axis=0, return_index=True)[1])
+    found = [Gap("gap", span, (a, b)) for span, (a, b) in zip(spans[once], pairs[once])]
 
     level = np.flatnonzero(roads.is_parkable)
     crossed = SegmentIndex(roads.segments[level]).crossings(roads.segments[level])

@@ -138,8 +138,8 @@ def _door_walks(walkways: Walkways, doors: np.ndarray) -> np.ndarray:
         walks = dijkstra(walkways.graph, indices=[place, door], limit=limit + 1)
         if np.isinf(walks[0, door]):
             raise TruthTrailError(
-                f"A barrier, motorway or cliff cuts {name} off from its nearest road. Move {name} to "
-                "where the car stands."
+                f"A barrier, motorway or cliff cuts {name} off from its nearest road. "
+                f"Move {name} to where the car stands."
             )
         minutes.append((walks[0, door], walks[1, place]))
     return np.transpose(minutes)
