@@ -65,6 +65,16 @@ def test_two_crews_are_exact_on_small_instances(seed, budget):
     assert all(day_of(times, budget).minutes(stops) <= budget for stops in tours)
 
 
+@given(seeds)
+def test_a_day_fits_however_unequal_the_profits(seed):
+    rng = rng_for(seed)
+    day = day_of(uneven_times(rng, 80), 600)
+    profits = rng.uniform(1, 2, 80) * np.where(np.arange(80) < 35, 5e5, 1)
+    (stops,) = best_tours([day], profits, rng, LOGGING, effort=0.05)
+    assert day.minutes(stops) <= 600
+    assert (stops < 35).sum() > 10
+
+
 def test_among_thousands_of_sites_the_solver_beats_the_greedy_tour():
     rng = rng_for(0)
     places = np.vstack([rng.uniform(-6000, 6000, (4000, 2)), np.zeros((2, 2))])

@@ -135,7 +135,7 @@ class _Chains:
         by_chain = promise.reshape(len(self._records), -1).max(axis=1)
         np.maximum(self._records, by_chain, out=self._records)
         most = max(profit.max(), self.best_profit)
-        minutes = np.where(profit > most - ROUNDING, measures.minutes.sum(axis=1), np.inf)
+        minutes = np.where(profit >= most - ROUNDING, measures.minutes.sum(axis=1), np.inf)
         best = minutes.argmin()
         if most > self.best_profit + ROUNDING or minutes[best] < self._best_minutes:
             self.best, self.best_profit = solutions[best].copy(), profit[best]
