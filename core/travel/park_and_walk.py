@@ -48,6 +48,7 @@ class ParkAndWalk:
     ) -> None:
         """Waypoints are laid only around the sites that are near enough to matter."""
         in_reach = np.flatnonzero(is_near)
+        self._walks: dict[int, tuple[np.ndarray, PathTimes]] = {}  # by car: who shares it
         if roads:
             motorways = roads.segments[roads.each("is_motorway") & ~roads.each("is_raised")]
             terrain = replace(terrain, barriers=replace(terrain.barriers, motorways=motorways))
@@ -59,7 +60,6 @@ class ParkAndWalk:
         self._groups = self._cars.copy()
         self._groups[:-2][is_remote], self._groups[:-2][is_closed] = REMOTE, CLOSED
         self._allowance = DEM_ALLOWANCE if terrain.elevation else 0
-        self._walks: dict[int, tuple[np.ndarray, PathTimes]] = {}
 
     def _by_car(
         self,
@@ -75,7 +75,8 @@ class ParkAndWalk:
         links = np.column_stack([np.arange(len(places)), np.append(feet, doors)])
         spans = np.stack([places, roads.nodes[links[:, 1]]], axis=1)
         is_doorstep = lengths(spans[-2:]) <= parking.DOORSTEP
-        lattice = Lattice(np.vstack([spans[in_reach], spans[-2:][~is_doorstep]]).reshape(-1, 2))
+        walked = np.vstack([spans[in_reach], spans[-2:][~is_doorstep]]).reshape(-1, 2)
+        lattice = Lattice(walked, replace(terrain.barriers, motorways=()))  # a car gets round those
         roads = parking.with_nodes_throughout(roads, lattice)
         self._walkways = walkways = Walkways(
             terrain, lattice, roads, places, links[-2:][is_doorstep], links, monitor.part(0.1, 0.5)
@@ -90,11 +91,17 @@ class ParkAndWalk:
     def _on_foot(
         self, places: np.ndarray, in_reach: np.ndarray, terrain: Terrain, monitor: Monitor
     ) -> None:
-        lattice, none = Lattice(places[[*in_reach, -2, -1]]), np.empty((0, 2), int)
-        self._walkways = Walkways(terrain, lattice, NO_ROADS, places, none, none, monitor)
+        lattice, none = (
+            Lattice(places[[*in_reach, -2, -1]], terrain.barriers),
+            np.empty((0, 2), int),
+        )
+        self._walkways = walkways = Walkways(
+            terrain, lattice, NO_ROADS, places, none, none, monitor
+        )
         self._cars = np.zeros(len(places), int)
         self._out = self._back = np.full(len(places), np.inf)
-        self._drives = PathTimes(self._walkways.graph[:1, :1], self._cars)
+        self._drives = PathTimes(walkways.graph[:1, :1], self._cars)
+        self._walks[0] = np.arange(len(places)), PathTimes(walkways.graph, walkways.places)
 
     def minutes(self, origins: np.ndarray, destinations: np.ndarray) -> np.ndarray:
         minutes = self._back[origins, None] + self._drives(origins, destinations)

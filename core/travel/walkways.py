@@ -9,28 +9,34 @@ import numpy as np
 from ..progress import Monitor
 from .graphs import PathTimes, graph_of, shortest_path
 from .roads import Roads
-from .segments import lengths, point_tree, spread_out
-from .terrain import Terrain
+from .segments import lengths, point_tree, segments_of, spread_out
+from .terrain import Barriers, Terrain
 from .times import Leg
 
 MOST_WAYPOINTS = 16_000
 CLOSEST_WAYPOINTS = 25.0  # metres
 LEAST_MARGIN = 2000.0  # metres around the places: room for a detour, or to reach a better road
+WIDEST_DETOUR, OUTER_RINGS = 16_000.0, 12  # metres beyond that margin: half a day's walk
 # With their opposites, 16 directions. A zigzag of them is at most 2.8 % longer than a line.
 MOVES = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))
 LONGEST_LINK = 4  # spacings
 
 
 class Lattice:
-    """Evenly spaced waypoints around some points."""
+    """Evenly spaced waypoints around some points; and ever sparser ones, if barriers lead on."""
 
-    def __init__(self, points: np.ndarray) -> None:
+    def __init__(self, points: np.ndarray, barriers: Barriers) -> None:
         margin = max(LEAST_MARGIN, np.ptp(points, axis=0).max() / 10)
-        self._corner, size = points.min(axis=0) - margin, np.ptp(points, axis=0) + 2 * margin
-        self.spacing = max(float(np.sqrt(size.prod() / MOST_WAYPOINTS)), CLOSEST_WAYPOINTS)
-        self._shape = (size // self.spacing).astype(int) + 2
+        low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
+        self.spacing = max(float(np.sqrt((high - low).prod() / MOST_WAYPOINTS)), CLOSEST_WAYPOINTS)
+        self._axes = [np.arange(a, b + self.spacing, self.spacing) for a, b in zip(low, high)]
+        border = np.array([low, (high[0], low[1]), high, (low[0], high[1]), low])
+        if len(barriers.cut(segments_of([border])[0])):
+            steps = np.geomspace(min(self.spacing, LEAST_MARGIN), WIDEST_DETOUR, OUTER_RINGS)
+            self._axes = [np.r_[a[0] - steps[::-1], a, a[-1] + steps] for a in self._axes]
+        self._shape = [len(axis) for axis in self._axes]
         self._cells = np.indices(self._shape).reshape(2, -1).T
-        self.points = self._corner + self.spacing * self._cells
+        self.points = np.column_stack([a[cells] for a, cells in zip(self._axes, self._cells.T)])
 
     def covers(self, points: np.ndarray) -> np.ndarray:
         return ((points >= self.points[0]) & (points < self.points[-1])).all(axis=-1)
@@ -41,7 +47,8 @@ class Lattice:
 
     def around(self, points: np.ndarray) -> np.ndarray:
         """(n, 2) pairs of a point and a waypoint at a corner of its square."""
-        cells = ((points - self._corner) // self.spacing).astype(int)
+        cells = np.column_stack([np.digitize(p, axis) - 1 for p, axis in zip(points.T, self._axes)])
+        cells[~self.covers(points)] = -2  # none of whose corners is a waypoint
         return self._links(cells, ((0, 0), (0, 1), (1, 0), (1, 1)))
 
     def _links(self, cells: np.ndarray, moves: tuple[tuple[int, int], ...]) -> np.ndarray:
