@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import closing
 from dataclasses import replace
 
@@ -20,7 +21,7 @@ from .image import DAMAGED, Image
 FINEST = 10.0  # metres: finer detail is boulders and ditches, which a walker steps around
 MOST_CELLS = 9_000_000
 EARTHS_HEIGHTS = (-500, 9000)  # metres: all else is a void, declared or not
-FEET = ("ft", "foot", "feet", "us survey foot", "us-ft", "ftus")
+UNITS = {"m|met(er|re)s?": 1, ".*(ft|foot|feet).*": 0.3048, "cm|centimet(er|re)s?": 0.01}
 
 
 def read_elevation(
@@ -77,6 +78,8 @@ def _metres_per_unit(dem: Image, monitor: Monitor) -> float:
     dataset = gdal.Open(dem.path)
     band = dataset.GetRasterBand(dem.bands[0].number)
     unit, reference = band.GetUnitType().lower(), spatial_reference(dem.grid.crs)
-    if not unit and reference.IsProjected() and reference.GetLinearUnits() != 1:
-        monitor.warn(f"DEM {dem.name!r} names no unit for its heights. They are taken as metres.")
-    return float(band.GetScale() or 1) * (0.3048 if unit in FEET else 1)
+    metres = next((size for name, size in UNITS.items() if re.fullmatch(name, unit)), None)
+    if not metres and (unit or (reference.IsProjected() and reference.GetLinearUnits() != 1)):
+        named = f"has heights in {unit!r}" if unit else "names no unit for its heights"
+        monitor.warn(f"DEM {dem.name!r} {named}. They are taken as metres.")
+    return float(band.GetScale() or 1) * (metres or 1)

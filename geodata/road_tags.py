@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..core.travel.roads import Way
+from .fields import NO
 
 Tags = Mapping[str, str]
 
@@ -26,6 +27,7 @@ SPEEDS = {
 }
 LINK_SHARE = 0.6  # of its road's speed, on a slip road
 FOOTPATHS = ("footway", "path", "steps", "pedestrian", "bridleway", "cycleway", "corridor")
+NO_ROADS = ("construction", "proposed", "abandoned", "disused", "raceway", "busway", "platform")
 NAMED_SPEEDS = {
     "walk": 6,
     "living_street": 8,
@@ -42,7 +44,6 @@ BOTH_WAYS = ("no", "false", "0", "0.0", "b", "n", "alternating", "reversible")
 CARS, PEOPLE = ("motorcar", "motor_vehicle", "vehicle", "access"), ("foot", "access")
 RAISED = ("bridge", "tunnel")
 CLOSED = ("no", "private", "military", "emergency", "psv", "bus")
-IS_OFF = ("", "no", "false", "f", "n", "0")
 HSTORE_PAIR = re.compile(r'"((?:[^"\\]|\\.)*)"=>"((?:[^"\\]|\\.)*)"')
 
 
@@ -59,10 +60,21 @@ def tags_of(fields: Tags) -> dict[str, str]:
     return tags
 
 
-def is_tagged(tags: Tags) -> bool:
-    """Whether a line is from OpenStreetMap, where one without a road type is no road."""
-    kind = _kind(tags).removesuffix("_link")
-    return kind in SPEEDS or kind in FOOTPATHS or "other_tags" in tags
+def are_roads_anyway(lines: Sequence[Tags], has_own_speeds: bool) -> list[bool]:
+    """Whether each line is a road even if its type is unknown. In OpenStreetMap's data none is.
+
+    In another layer that has road types, a line without one needs a speed from the user.
+    """
+    kinds = [_kind(tags).removesuffix("_link") for tags in lines]
+    is_typed = not {*SPEEDS, *FOOTPATHS}.isdisjoint(kinds)
+    marks = ("other_tags", "osm_id", "@id") if is_typed else ("other_tags",)
+    if any(mark in tags for tags in lines for mark in marks):
+        return [False] * len(lines)
+    return [
+        kind not in NO_ROADS
+        and bool(kind or not is_typed or (has_own_speeds and read_speed(tags.get("maxspeed", ""))))
+        for kind, tags in zip(kinds, lines)
+    ]
 
 
 def read_way(tags: Tags, untyped_speed: float | None) -> Way | None:
@@ -81,7 +93,7 @@ def read_way(tags: Tags, untyped_speed: float | None) -> Way | None:
     oneway = tags.get("oneway", "")
     is_implied = kind == "motorway" or tags.get("junction") in ("roundabout", "circular")
     is_along = oneway in ALONG or (is_implied and oneway not in (*BOTH_WAYS, *AGAINST))
-    is_raised = kind == "ferry" or any(tags.get(tag, "") not in IS_OFF for tag in RAISED)
+    is_raised = kind == "ferry" or any(tags.get(tag, "") not in NO for tag in RAISED)
     forward, backward = speed * (oneway not in AGAINST), speed * (not is_along)
     return Way(forward, backward, is_walkable, is_raised, is_motorway)
 

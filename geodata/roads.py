@@ -13,7 +13,7 @@ from ..core.travel.roads import Roads, join
 from ..core.travel.terrain import Barriers
 from .crs import Ground
 from .fields import BLANKS, records, require_field
-from .road_tags import AGAINST, ALONG, BOTH_WAYS, is_tagged, read_speed, read_way, tags_of
+from .road_tags import AGAINST, ALONG, BOTH_WAYS, are_roads_anyway, read_speed, read_way, tags_of
 from .sources import Vector
 from .vectors import LINE, POLYGON, Part, moved, parts_of
 
@@ -36,8 +36,8 @@ def read_roads(
     """The network, and the ID of each of its lines' features."""
     title = f"ROADS {vector.name!r}"
     tags = _tags(vector, rules, title, monitor)
-    untyped_speed = None if any(map(is_tagged, tags)) else rules.speed
-    ways = [read_way(line, untyped_speed) for line in tags]
+    anyway = are_roads_anyway(tags, bool(rules.speed_field))
+    ways = [read_way(line, rules.speed if is_road else None) for line, is_road in zip(tags, anyway)]
     lines = _on_the_ground(vector, title, (LINE,), ground, monitor)
     travelled = [(line, way) for line in lines if (way := ways[line.feature])]
     if skipped := ways.count(None):

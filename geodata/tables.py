@@ -38,12 +38,15 @@ class Table:
 
 def write_table(table: Table, draft: Draft) -> None:
     driver = DRIVERS[draft.path.suffix.lower()]
+    reference = spatial_reference(table.crs)
     options = ["ENCODING=UTF-8"] if driver == "ESRI Shapefile" else []
+    if driver == "GeoJSON" and reference.GetAuthorityName(None) != "EPSG":
+        options = ["RFC7946=YES"]  # longitude and latitude, as the file can name no other CRS
     kind = ogr.wkbPoint if table.geometry == "Point" else ogr.wkbLineString
     with writing(draft.target.path):
         dataset = gdal.GetDriverByName(driver).Create(str(draft.path), 0, 0, 0, gdal.GDT_Unknown)
     with writing(draft.target.path):
-        layer = dataset.CreateLayer(draft.layer, spatial_reference(table.crs), kind, options)
+        layer = dataset.CreateLayer(draft.layer, reference, kind, options)
     with writing(draft.target.path):
         for name, python_type in table.fields.items():
             layer.CreateField(ogr.FieldDefn(name, FIELD_TYPES[python_type]))
