@@ -61,6 +61,7 @@ class Arguments:
         if kind == "source":
             return {key: self.vector(name, ALL_FIELDS if name in ("ROADS", "SITES") else None)}
         if kind == "number":
+            _refuse_text(name, self.parameters.get(name))
             is_whole = definition.dataType() == QgsProcessingParameterNumber.Type.Integer
             return {
                 key: (algorithm.parameterAsInt if is_whole else algorithm.parameterAsDouble)(*of)
@@ -128,6 +129,16 @@ class Arguments:
 
 def _is_optional(definition: QgsProcessingParameterDefinition) -> bool:
     return bool(definition.flags() & QgsProcessingParameterDefinition.Flag.FlagOptional)
+
+
+def _refuse_text(name: str, given: object) -> None:
+    """QGIS checks no optional number, and would read "7,5" as 0."""
+    try:
+        float(given if isinstance(given, str) else 0)
+    except ValueError:
+        raise TruthTrailError(
+            f"{name} is {given!r}. Give a plain number, with a point before any decimals."
+        ) from None
 
 
 def _wkt(crs: QgsCoordinateReferenceSystem) -> str:

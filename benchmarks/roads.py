@@ -36,7 +36,7 @@ from .scenes import DATA, Scene, sites_by_roads
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 
 QUIET = Monitor(info=str, warn=str)
-MALTA, VALLETTA = DATA / "roads_malta/roads.gpkg", (450_000, 3_972_000)
+MALTA, MALTA_HOME = DATA / "roads_malta/roads.gpkg", (450_000, 3_972_000)
 RALEIGH = Scene(DATA / "nc_landsat")
 COUNTRY = {"roads": RALEIGH.folder / "roads.gpkg", "dem": RALEIGH.folder / "dem.tif"}
 ON_THE_ROAD = (637_493, 222_185)
@@ -45,7 +45,7 @@ MATRIX_SITES, TRIALS, DAYS = 500, 10, (1, 2, 3, 5, 10)
 
 def our_matrix(points, crs):
     with Outputs() as outputs:
-        trip = Trip(Frame(crs), "sites", Travel(VALLETTA, roads=MALTA), outputs, QUIET)
+        trip = Trip(Frame(crs), "sites", Travel(MALTA_HOME, roads=MALTA), outputs, QUIET)
         return trip.day(points, QUIET).times.matrix(QUIET)
 
 
@@ -90,7 +90,7 @@ def speeds():
 def scaling():
     """The roads nearest to home, or all; and few sites, or many."""
     roads = read_vector(MALTA, "ROADS", ALL_FIELDS)
-    home = ogr.CreateGeometryFromWkt("POINT ({} {})".format(*VALLETTA))
+    home = ogr.CreateGeometryFromWkt("POINT ({} {})".format(*MALTA_HOME))
     lines = sorted(roads.features, key=lambda f: ogr.CreateGeometryFromWkb(f.wkb).Distance(home))
     for line_count, site_count in (
         (len(lines) // 10, 2000),
@@ -99,7 +99,7 @@ def scaling():
     ):
         sites = sites_by_roads("roads_malta", site_count, 200)
         network = replace(roads, features=lines[:line_count])
-        run = partial(route, sites, "value", home=VALLETTA, roads=network, monitor=QUIET)
+        run = partial(route, sites, "value", home=MALTA_HOME, roads=network, monitor=QUIET)
         time = seconds(run, repeats=1)
         tracemalloc.start()
         run()

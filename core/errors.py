@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
@@ -26,9 +27,17 @@ def look_up(parameter: str, name: str, choices: Mapping[str, T]) -> T:
 
 def require_number(parameter: str, value: float, lowest: float, highest: float = math.inf) -> None:
     """Refuse a value that is not a finite number from `lowest` to `highest`."""
+    if not isinstance(value, numbers.Real):
+        raise TruthTrailError(f"{parameter} is {value!r}. It must be a number.")
     if not (math.isfinite(value) and lowest <= value <= highest):
         allowed = f"{lowest:g} or more" if math.isinf(highest) else f"{lowest:g} to {highest:g}"
         raise TruthTrailError(f"{parameter} is {value:g}. It must be {allowed}.")
+
+
+def require_integer(parameter: str, value: int, lowest: int, highest: float = math.inf) -> None:
+    if not isinstance(value, numbers.Integral):
+        raise TruthTrailError(f"{parameter} is {value!r}. It must be an integer.")
+    require_number(parameter, value, lowest, highest)
 
 
 def listed(values: Iterable[object], most: int = 12) -> str:

@@ -9,7 +9,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TypeVar
 
-from .errors import require_number
+from .errors import require_integer
 from .progress import Monitor
 
 Item = TypeVar("Item")
@@ -27,7 +27,7 @@ class Workers(ExitStack):
         if isinstance(workers, Executor):
             self._executor, self._count = workers, DEFAULT_THREADS
         else:
-            require_number("WORKERS", workers or 0, 0, 64)
+            require_integer("WORKERS", workers or 0, 0, 64)
             self._count = workers or DEFAULT_THREADS
             self._executor = self.enter_context(ThreadPoolExecutor(self._count))
 

@@ -84,9 +84,12 @@ class Frame:
 
     def place(self, name: str, point: tuple[float, float] | None, crs: str | None) -> np.ndarray:
         """A point parameter in this CRS."""
-        if point is None:
-            raise TruthTrailError(f"{name} is missing. Give it as (x, y).")
-        points = self.adopt(np.array([point], float), crs or self.crs)
+        try:
+            given = np.array(point, float).reshape(1, 2)
+        except (TypeError, ValueError):
+            what = "missing" if point is None else repr(point)
+            raise TruthTrailError(f"{name} is {what}. Give it as (x, y).") from None
+        points = self.adopt(given, str(crs or self.crs))
         if not self.is_on_earth(points):
             raise TruthTrailError(
                 f"{name} {point} is no place on Earth. Give x (or longitude) first, and name "

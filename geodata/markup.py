@@ -12,6 +12,7 @@ h2 { margin-top: 1.8em; font-size: 1.2em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 0.6em 0 }
 th, td { padding: 0.25em 0.7em; text-align: right; border-bottom: 1px solid #dde1e7 }
 th { vertical-align: bottom }
+td { white-space: nowrap }
 th:first-child, td:first-child { text-align: left; padding-left: 0 }
 svg { max-width: 100%; height: auto }
 figure { display: inline-block; margin: 0 1em 1em 0 }

@@ -132,6 +132,10 @@ def parts_of(vector: Vector, title: str, kinds: tuple[int, ...], monitor: Monito
     return parts
 
 
+def has_line(feature: Feature) -> bool:
+    return any(kind == LINE for _, kind in _parts(_geometry(feature.wkb or b"")))
+
+
 def moved(parts: list[Part], transform: Callable[[np.ndarray], np.ndarray]) -> list[Part]:
     rings = [ring for part in parts for ring in part.rings]
     vertices = transform(np.concatenate([np.empty((0, 2)), *rings]))

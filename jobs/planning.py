@@ -64,6 +64,8 @@ def plan(
     for travel, of which `home` is needed.
     """
     going = Travel(**travel)
+    if sites is None and (must_field or time_field):
+        raise TruthTrailError("MUST_FIELD and TIME_FIELD are fields of SITES. Give SITES too.")
     learner, choose = learner_for(model), strategy_for(strategy, shortlist)
     inputs = Inputs(image, labels, class_field, area, context, reduction, seed)
     with Outputs() as outputs:

@@ -20,7 +20,7 @@ from ..geodata.outputs import Outputs
 from ..geodata.roads import RoadRules, read_roads
 from ..geodata.sources import ALL_FIELDS, PathLike, Vector, VectorSource
 from ..geodata.tables import Row, Table, write_table
-from ..geodata.vectors import LINE, parts_of
+from ..geodata.vectors import LINE, has_line, parts_of
 from .study import read_input
 
 LINE_FIELDS = {"road_id": int, "piece": int, "fault": str, "km": float}
@@ -63,7 +63,7 @@ def check_roads(
         if not network.is_driven.any():
             raise TruthTrailError(f"ROADS {vector.name!r} has no road that a car may use.")
         door = None
-        if home:
+        if home is not None:
             start = ground.to_metres(frame.place("HOME", home, home_crs)[None])
             network, (door,) = find_doors(network, start, monitor)
         stranded = faults.stranded(network, door, monitor.part(0.3, 0.8))
@@ -96,11 +96,9 @@ def _a_vertex(vector: Vector, monitor: Monitor) -> np.ndarray:
     title = f"ROADS {vector.name!r}"
     if not (vector.crs and vector.features):
         raise TruthTrailError(f"{title} is empty or has no CRS. Check the layer's properties.")
-    first = next((feature for feature in vector.features if feature.wkb), vector.features[0])
-    vertex = parts_of(Vector(vector.name, vector.crs, [first]), title, (LINE,), monitor)[0].rings[
-        0
-    ][0]
-    return Frame(vector.crs).place(title, tuple(vertex.tolist()), None)
+    some = next(([feature] for feature in vector.features if has_line(feature)), vector.features)
+    line = parts_of(Vector(vector.name, vector.crs, some), title, (LINE,), monitor)[0]
+    return Frame(vector.crs).place(title, tuple(line.rings[0][0].tolist()), None)
 
 
 def _stranded_lines(network: Roads, stranded: faults.Stranded, ids: list[int]) -> list[Row]:

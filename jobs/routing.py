@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core import options
-from ..core.errors import TruthTrailError, counted, require_number
+from ..core.errors import TruthTrailError, counted, require_integer, require_number
 from ..core.progress import LOGGING, Monitor
 from ..core.routing.solver import best_tours
 from ..core.routing.tour import require_reachable
@@ -50,7 +50,7 @@ def route(
     """
     going = Travel(**travel)
     require_number("EFFORT", effort, 0.01, 1000)
-    require_number("SEED", seed, 0, 2**31 - 1)
+    require_integer("SEED", seed, 0, 2**31 - 1)
     rng = np.random.default_rng(seed)
     with Outputs() as outputs:
         drafts = outputs.draft_all({"STOPS": stops, "ROUTE": route}, tables.DRIVERS)
@@ -60,6 +60,7 @@ def route(
         values = np.ones(len(given.ids))
         if value_field:
             values = numbers(vector, shapes.title, value_field)[given.features]
+            values /= np.bincount(given.features)[given.features]  # a multipoint's points share it
         frame = Frame(vector.crs, float(given.points[0, 0]))
         trip = Trip(frame, shapes.title, going, outputs, monitor.part(0, 0))
         if not frame.is_on_earth(given.points):

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..core import options
-from ..core.errors import TruthTrailError, counted, look_up, require_number
+from ..core.errors import TruthTrailError, counted, look_up, require_integer, require_number
 from ..core.learning.models import Estimator, learner_for
 from ..core.planning.planner import strategy_for
 from ..core.planning.situation import Strategy
@@ -127,13 +127,15 @@ def simulate(
         days=days,
         trials=trials,
     )
-    require_number("DAYS", chosen.days, 1, MOST_DAYS)
-    require_number("TRIALS", chosen.trials, 1, MOST_TRIALS)
-    require_number("START_LABELS", start_labels, 0, 1000)
+    require_integer("DAYS", chosen.days, 1, MOST_DAYS)
+    require_integer("TRIALS", chosen.trials, 1, MOST_TRIALS)
+    require_integer("START_LABELS", start_labels, 0, 1000)
     require_number("WRONG_LABELS", wrong_labels, 0, 1)
     conditions = Conditions(start_labels, wrong_labels, gps_error)
     contenders = _contenders(chosen, shortlist)
-    going = Travel(speed=chosen.speed, crews=1, **travel)
+    going = Travel(speed=chosen.speed, **travel)
+    if going.crews > 1:
+        raise TruthTrailError("A simulated season has one crew. Leave CREWS out.")
     inputs = Inputs(image, None, None, area, chosen.context, chosen.reduction, seed)
     sheets = {"SUMMARY": summary, "CURVES": curves, "CLASS_SCORES": class_scores}
     with Outputs() as outputs:

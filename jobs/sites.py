@@ -17,6 +17,8 @@ from ..geodata.polygons import inner_point
 from ..geodata.sources import Vector
 from ..geodata.vectors import Shapes
 
+BARRED = "barred by BARRIERS, MAX_SLOPE, MAX_WALK or a motorway"
+
 
 class Sites(NamedTuple):
     points: np.ndarray  # (n, 2)
@@ -51,7 +53,13 @@ def read_sites(
     sites = Sites.at(np.array([inner_point(part) for part in parts]))
     sites = sites._replace(features=features, ids=ids)
     if must_field:
-        sites = sites._replace(is_required=flags(vector, title, must_field)[features])
+        is_required = flags(vector, title, must_field)
+        if nowhere := np.setdiff1d(np.flatnonzero(is_required), features).tolist():
+            raise TruthTrailError(
+                f"{title}: the must-visit sites {listed(vector.features[i].id for i in nowhere)} "
+                "have no point or polygon. Draw them, or unmark them."
+            )
+        sites = sites._replace(is_required=is_required[features])
     if time_field:
         sites = sites._replace(minutes=numbers(vector, title, time_field)[features])
         if negative := ids[sites.minutes < 0].tolist():
@@ -65,7 +73,7 @@ def read_sites(
 def report_out_of_reach(day: Day, sites: Sites, monitor: Monitor) -> None:
     trips = day.round_trips()
     for is_lost, cause in (
-        (trips >= NEVER, "barred by BARRIERS, MAX_SLOPE, MAX_WALK or a motorway"),
+        (trips >= NEVER, BARRED),
         ((trips < NEVER) & (trips >= day.budget), "too far for one day"),
     ):
         if ids := sites.ids[is_lost].tolist():
@@ -79,11 +87,15 @@ def share_out_required(
     required = np.flatnonzero(sites.is_required)
     if not len(required):
         return [day] * count
+    if barred := sites.ids[sites.is_required & (day.round_trips() >= NEVER)].tolist():
+        raise TruthTrailError(
+            f"The must-visit sites {listed(barred)} are {BARRED}. Move or unmark them."
+        )
     days = [day.among(required)] * count
     tours = best_tours(days, np.ones(len(required)), rng, monitor, effort=0.5)
     if missed := np.delete(sites.ids[required], np.concatenate(tours)).tolist():
         raise TruthTrailError(
-            f"{len(missed):,} of the {len(required):,} must-visit sites cannot be reached or do "
-            f"not fit, such as {listed(missed)}. Allow more BUDGET, DAYS or CREWS, or unmark them."
+            f"{len(missed):,} of the {len(required):,} must-visit sites do not fit, such as "
+            f"{listed(missed)}. Allow more BUDGET, DAYS or CREWS, or unmark them."
         )
     return [replace(day, required=tuple(required[stops].tolist())) for stops in tours]

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.errors import counted, listed, require_number
+from ..core.errors import counted, listed, require_integer
 from ..core.learning.features import Examples, FeatureSpace
 from ..core.progress import Monitor
 from ..core.windows import Window
@@ -113,7 +113,7 @@ def open_study(
     inputs: Inputs, outputs: Outputs, workers: int | Executor | None, monitor: Monitor
 ) -> Iterator[Study]:
     """Read the inputs, refusing any that an output would replace. Files close with the block."""
-    require_number("SEED", inputs.seed, 0, 2**31 - 1)
+    require_integer("SEED", inputs.seed, 0, 2**31 - 1)
     labels = Vector("none", "", []) if inputs.labels is None else inputs.labels
     with closing(open_image(inputs.image, monitor)) as image, Workers(workers) as pool:
         outputs.protect("IMAGE", map(LayerPath, image.files))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core import options
-from ..core.errors import TruthTrailError, require_number
+from ..core.errors import TruthTrailError, require_integer, require_number
 from ..core.progress import Monitor
 from ..core.travel.park_and_walk import ParkAndWalk, top_speed
 from ..core.travel.terrain import Barriers, Terrain
@@ -53,8 +53,8 @@ class Travel:
         require_number("BUDGET", self.budget, 0)
         require_number("LABEL_TIME", self.label_time, 0)
         require_number("SPEED", self.speed, 0.01)
-        require_number("DAYS", self.days, 1)
-        require_number("CREWS", self.crews, 1)
+        require_integer("DAYS", self.days, 1)
+        require_integer("CREWS", self.crews, 1)
         require_number("DAYS x CREWS", self.days * self.crews, 1, MOST_TOURS)
         require_number("MAX_SLOPE", self.max_slope, 1, 90)
         if self.path_speed is not None:

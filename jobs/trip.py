@@ -55,8 +55,10 @@ class Trip:
                 "properties, or with Assign Projection."
             )
         self._frame, self.travel = frame, travel
-        self.home = frame.place("HOME", travel.home, travel.home_crs)
-        self.end = frame.place("END", travel.end, travel.end_crs) if travel.end else self.home
+        self.home = self.end = frame.place("HOME", travel.home, travel.home_crs)
+        if travel.end is not None:
+            crs = travel.home_crs if travel.end_crs is None else travel.end_crs
+            self.end = frame.place("END", travel.end, crs)
         self._ground = Ground.around(self.home, frame.crs)
         self._model = (
             Country(travel, self._ground, outputs, monitor)
@@ -85,10 +87,13 @@ class Trip:
         day = Day(
             times, 60 * self.travel.budget, np.nan_to_num(minutes, nan=self.travel.label_time)
         )
-        if (direct := day.minutes([])) > day.budget:
-            way = "impossible" if direct >= NEVER else f"{direct / 60:.1f} hours long"
+        direct = day.minutes([])
+        if direct >= NEVER:
+            raise TruthTrailError("Barriers or steep slopes cut END off from HOME. Move either.")
+        if direct > day.budget:
             raise TruthTrailError(
-                f"The way from HOME to END alone is {way}. Move END, or allow a larger BUDGET."
+                f"The way from HOME to END alone is {direct / 60:.1f} hours long. Check END and "
+                "its CRS, or allow a larger BUDGET."
             )
         return day
 

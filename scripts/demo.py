@@ -81,7 +81,7 @@ def lay_out(project: QgsProject, layers: dict, summary: str) -> QgsPrintLayout:
         panel = place(QgsLayoutItemMap(layout), left, 11, 150, 137.5)
         panel.setLayers([layers[name] for name in names])
         panel.setKeepLayerSet(True)
-        panel.zoomToExtent(layers["image"].extent())
+        panel.zoomToExtent(layers["image"].extent().scaled(1.04))  # room for stops at the edge
     place(QgsLayoutItemLabel(layout), 4, 151, 300, 6).setText(CREDIT)
     legend = place(QgsLayoutItemLegend(layout), 310, 9, 46, 140)
     legend.setAutoUpdateModel(False)

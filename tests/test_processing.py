@@ -209,6 +209,11 @@ def test_roads_and_the_sites_fields_reach_the_route():
     assert (result["STOP_COUNT"], result["VALUE"]) == (1, 5)
 
 
+def test_text_in_an_optional_number_is_refused():
+    with pytest.raises(QgsProcessingException, match="MAX_WALK is '7,5'|value for MAX_WALK"):
+        run("plan", MAX_WALK="7,5")
+
+
 def test_a_road_check_comes_back_as_layers():
     rows = [(line((40, 0), (40, 60)), 1), (line((40, 60.3), (40, 70)), 1)]
     outputs = dict.fromkeys(("ISLANDS", "TRAPS", "GAPS"), "memory:")

@@ -124,11 +124,26 @@ def test_one_way_rules_hold(tags, turning):
         {"waterway": "stream"},
         {"other_tags": '"railway"=>"rail"'},
         {"highway": "construction"},
+        {"highway": "via_ferrata", "osm_id": "7"},
     ],
 )
 def test_only_public_roads_are_driven(tags):
     found = visit((3000, 1000), roads=[MAIN, ("3000 0, 3000 1000", tags)])
     assert minutes(found, "walk") == pytest.approx(30, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("main", "side", "kmh"),
+    [
+        ({"FCLASS": "Tertiary"}, {"FCLASS": "Local"}, 40),
+        ({"highway": "tertiary"}, {"highway": None, "kmh": 60}, 60),
+        ({"bridge": 0.0}, {"bridge": 0.0, "tunnel": "N/A"}, 40),
+    ],
+)
+def test_a_users_own_layer_keeps_all_its_roads(main, side, kmh):
+    roads = [("0 0, 3000 0", main | {"kmh": None}), ("3000 0, 3000 1000", side)]
+    found = visit((3000, 1000), roads=roads, speed_field="kmh")
+    assert found.minutes == pytest.approx(9 + 120 / kmh + 10, abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -218,7 +233,8 @@ def test_a_faster_path_is_followed():
     assert minutes(found, "walk") == pytest.approx(4 * np.hypot(0.3, 0.5) * 12, abs=0.1)
 
 
-def test_a_dem_may_have_holes_another_crs_and_feet():
+@pytest.mark.parametrize("unit", ["ft", "Foot_US", "US survey foot"])
+def test_a_dem_may_have_holes_another_crs_and_feet(unit):
     def heights(x, y):
         return np.where(x < 500, 900 + 0.2 * x, -32768)
 
@@ -228,7 +244,7 @@ def test_a_dem_may_have_holes_another_crs_and_feet():
     assert any("There it is flat" in line for line in log)
     gdal.Warp("degrees.tif", plain, dstSRS="EPSG:4326", resampleAlg="bilinear", srcNodata=-32768)
     feet = gdal.Open(dem(lambda x, y: heights(x, y) / 0.3048, "feet.tif"), gdal.GA_Update)
-    feet.GetRasterBand(1).SetUnitType("ft")
+    feet.GetRasterBand(1).SetUnitType(unit)
     del feet
     for other in ("degrees.tif", "feet.tif"):
         assert visit((1000, 0), dem=other).minutes == pytest.approx(expected.minutes, rel=0.01)
@@ -249,6 +265,14 @@ def test_a_walk_goes_closely_around_a_barrier(barrier, km):
         assert not ogr.CreateGeometryFromWkt(found.route.wkt(leg)).Intersects(wall)
 
 
+@pytest.mark.parametrize("roads", [[], [("-100 0, 100 0", MAIN[1])]])
+@pytest.mark.parametrize("half_width", [700, 2200, 6000])
+def test_a_long_barrier_is_walked_around_if_the_day_allows(half_width, roads):
+    fence = shapes(f"LINESTRING (-{half_width} 350, {half_width} 350)")
+    found = visit((0, 700), barriers=fence, roads=roads)
+    assert found.km == pytest.approx(4 * np.hypot(half_width, 350) / 1000, rel=0.03)
+
+
 def test_a_road_crosses_a_barrier_but_no_stop_is_inside_one():
     found = visit((500, 20), (1000, 100), roads=[MAIN], barriers=shapes(LAKE))
     assert found.stops.column("site_id") == [1]
@@ -256,7 +280,7 @@ def test_a_road_crosses_a_barrier_but_no_stop_is_inside_one():
 
 
 def test_a_river_is_crossed_on_foot_only_by_a_bridge():
-    river = shapes("LINESTRING (-9000 300, 9000 300)")
+    river = shapes("LINESTRING (-40000 300, 40000 300)")
     path = ("2000 200, 2000 400", {"highway": "footway"})
     with pytest.raises(TruthTrailError, match="BARRIERS"):
         visit((1000, 600), roads=[MAIN, path], barriers=river)
@@ -289,7 +313,13 @@ def test_an_openstreetmap_file_is_read_as_it_is_downloaded():
         ({"speed_field": "kmh"}, "has no field 'kmh'"),
         ({"oneway_field": "highway"}, "'tertiary' is no one-way rule"),
         ({"barriers": shapes("POINT (1 1)")}, "holds no lines or polygons"),
-        ({"home": (0, 50), "barriers": shapes("LINESTRING (-9e3 9, 9e3 9)")}, "cuts HOME off"),
+        ({"home": (0, 50), "barriers": shapes("LINESTRING (-4e4 9, 4e4 9)")}, "cuts HOME off"),
+        ({"end": (500, 400), "barriers": shapes(LAKE), "roads": []}, "cut END off"),
+        ({"days": 1.5}, "DAYS is 1.5. It must be an integer"),
+        ({"budget": "8"}, "BUDGET is '8'. It must be a number"),
+        ({"home": (0, 0, 9)}, r"HOME is \(0, 0, 9\). Give it as"),
+        ({"home": "0,0"}, "HOME is '0,0'. Give it as"),
+        ({"home_crs": 4326}, "Give a code such as EPSG:4326"),
         ({"max_slope": 100}, "MAX_SLOPE is 100"),
         ({"days": 100, "crews": 100}, "DAYS x CREWS"),
     ],
@@ -332,3 +362,8 @@ def test_the_check_finds_islands_traps_and_gaps():
     assert reference(found.gaps.crs).IsSame(reference(LOCAL))
     small = lines(MAIN, ("0 5000, 900 5000", MAIN[1]))
     assert check_roads(small, home=(0, 5000)).islands.column("road_id") == [0]
+
+
+def test_the_check_skips_features_without_a_line():
+    network = shapes("LINESTRING EMPTY", None, "LINESTRING (0 0, 900 0)", "LINESTRING (0 9, 0 90)")
+    assert check_roads(network).islands.column("road_id") == [3]

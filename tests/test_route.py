@@ -68,11 +68,11 @@ def test_two_crews_are_exact_on_small_instances(seed, budget):
 @given(seeds)
 def test_a_day_fits_however_unequal_the_profits(seed):
     rng = rng_for(seed)
-    day = day_of(uneven_times(rng, 80), 600)
-    profits = rng.uniform(1, 2, 80) * np.where(np.arange(80) < 35, 5e5, 1)
+    day = day_of(uneven_times(rng, 80), 800)
+    profits = rng.uniform(1, 2, 80) * np.where(np.arange(80) < 35, 1e7, 1)
     (stops,) = best_tours([day], profits, rng, LOGGING, effort=0.05)
-    assert day.minutes(stops) <= 600
-    assert (stops < 35).sum() > 10
+    assert day.minutes(stops) <= 800
+    assert (stops < 35).sum() > 16
 
 
 def test_among_thousands_of_sites_the_solver_beats_the_greedy_tour():
@@ -189,3 +189,26 @@ def test_cancel_reaches_the_search():
 def test_bad_sites_are_named(layer, settings, message):
     with pytest.raises(TruthTrailError, match=message):
         routed(layer, **settings)
+
+
+def test_a_multipoints_value_counts_once():
+    found = routed(vector([("MULTIPOINT (0 9, 50 0, 90 9)", {"v": 6})], LOCAL), "v")
+    assert found.stops.column("value") == [2, 2, 2]
+
+
+def test_a_must_visit_site_that_is_nowhere_or_barred_is_named():
+    pond = vector([("POLYGON ((40 -9, 60 -9, 50 9, 40 -9))", None)], LOCAL)
+    for wkt, message in ((None, "1 have no point"), ("POINT (50 0)", "1 are barred")):
+        layer = vector([("POINT (0 9)", {"must": 0}), (wkt, {"must": 1})], LOCAL)
+        with pytest.raises(TruthTrailError, match=message):
+            routed(layer, must_field="must", barriers=pond)
+
+
+def test_the_end_is_in_homes_crs_unless_it_has_its_own():
+    found = routed(sites(), home=(8, 46), home_crs="EPSG:4326", end=np.array([8, 46.01]))
+    assert found.route.rows[-1].vertices[-1] == pytest.approx((0, 1111), abs=1)
+
+
+def test_geojson_is_in_degrees_if_it_cannot_name_the_crs():
+    routed(sites(), route="route.geojson")
+    assert read_features("route.geojson")[0]["xy"][0] == pytest.approx((8, 46))

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ..errors import TruthTrailError, look_up, require_number
+from ..errors import TruthTrailError, look_up, require_integer
 from ..routing.greedy import Itinerary
 from ..routing.tour import Day, require_reachable
 from . import paper
@@ -26,7 +26,7 @@ STRATEGIES: dict[str, Strategy] = {
 
 
 def strategy_for(strategy: str | Strategy, shortlist: int) -> Strategy:
-    require_number("SHORTLIST", shortlist, 1)
+    require_integer("SHORTLIST", shortlist, 1)
     if strategy == "us-tspp-filtered":
         return partial(paper.us_tspp_filtered, shortlist=shortlist)
     return look_up("STRATEGY", strategy, STRATEGIES) if isinstance(strategy, str) else strategy
