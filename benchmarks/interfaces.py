@@ -10,6 +10,7 @@ from pathlib import Path
 
 from osgeo import ogr
 
+from truthtrail.geodata.crs import spatial_reference
 from truthtrail.jobs import make_map, plan
 
 from .measures import seconds
@@ -21,7 +22,7 @@ sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("scripts", "
 def saved_labels(scene: Scene, path: Path) -> str:
     _, _, labels = scene.random_labels(400, seed=0)
     store = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
-    layer = store.CreateLayer("labels", geom_type=ogr.wkbPoint)
+    layer = store.CreateLayer("labels", spatial_reference(labels.crs), ogr.wkbPoint)
     layer.CreateField(ogr.FieldDefn("class", ogr.OFTInteger))
     for label in labels.features:
         feature = ogr.Feature(layer.GetLayerDefn())

@@ -40,7 +40,7 @@ MALTA, MALTA_HOME = DATA / "roads_malta/roads.gpkg", (450_000, 3_972_000)
 RALEIGH = Scene(DATA / "nc_landsat")
 COUNTRY = {"roads": RALEIGH.folder / "roads.gpkg", "dem": RALEIGH.folder / "dem.tif"}
 ON_THE_ROAD = (637_493, 222_185)
-MATRIX_SITES, TRIALS, DAYS = 500, 10, (1, 2, 3, 5, 10)
+MATRIX_SITES, TRIALS, DAYS = (100, 500, 2000), 10, (1, 2, 3, 5, 10)
 
 
 def our_matrix(points, crs):
@@ -50,41 +50,38 @@ def our_matrix(points, crs):
 
 
 def qgis_matrix(points):
-    """By car alone, at one default speed: less than ours does. The graph is built once."""
+    """By car alone, at one speed: less than ours does. The graph is built once."""
     from qgis import analysis, core
 
     layer = core.QgsVectorLayer(str(MALTA))
     layer.setSubsetString("highway NOT IN ('footway', 'path', 'steps', 'pedestrian', 'cycleway')")
-    oneway, speed = map(layer.fields().lookupField, ("oneway", "maxspeed"))
+    oneway = layer.fields().lookupField("oneway")
     both = analysis.QgsVectorLayerDirector.Direction.DirectionBoth
     director = analysis.QgsVectorLayerDirector(layer, oneway, "yes", "-1", "no", both)
-    director.addStrategy(analysis.QgsNetworkSpeedStrategy(speed, 30, 1 / 3.6))
+    director.addStrategy(analysis.QgsNetworkDistanceStrategy())
     builder = analysis.QgsGraphBuilder(layer.crs())
     tied = director.makeGraph(builder, [core.QgsPointXY(*point) for point in points])
     graph = builder.graph()
     vertices = [graph.findVertex(point) for point in tied]
     rows = (analysis.QgsGraphAnalyzer.dijkstra(graph, vertex, 0)[1] for vertex in vertices)
-    return [[costs[vertex] for vertex in vertices] for costs in rows]
+    metres = np.array([[costs[vertex] for vertex in vertices] for costs in rows])
+    assert np.isfinite(metres).mean() > 0.5  # Gozo's roads do not join Malta's
 
 
-def speeds():
-    sites = sites_by_roads("roads_malta", MATRIX_SITES, 50)
-    points = np.array(
-        [ogr.CreateGeometryFromWkb(site.wkb).GetPoint_2D() for site in sites.features]
-    )
-    ours = seconds(partial(our_matrix, points, sites.crs))
-    theirs = seconds(partial(qgis_matrix, points), repeats=1)
-    yield ["Matrix on Malta", f"{ours:.1f}", f"QGIS: {theirs:.1f}", f"{theirs / ours:.1f}x faster"]
+def matrices():
+    for count in MATRIX_SITES:
+        sites = sites_by_roads("roads_malta", count, 50)
+        points = np.array([ogr.CreateGeometryFromWkb(s.wkb).GetPoint_2D() for s in sites.features])
+        ours = seconds(partial(our_matrix, points, sites.crs))
+        theirs = seconds(partial(qgis_matrix, points), repeats=1)
+        yield [f"{count:,}", f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}x"]
 
+
+def plans():
     labels = RALEIGH.random_labels(400, seed=0)[2]
     straight = partial(plan, RALEIGH.image, labels, home=ON_THE_ROAD, monitor=QUIET)
     ours, theirs = seconds(partial(straight, **COUNTRY), 5), seconds(straight, 5)
-    yield [
-        "`plan`, roads and DEM",
-        f"{ours:.2f}",
-        f"Straight: {theirs:.2f}",
-        f"{ours / theirs:.1f}x",
-    ]
+    yield [f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.1f}x"]
 
 
 def scaling():
@@ -143,10 +140,11 @@ def gains():
 def main():
     from headless import headless_qgis
 
-    with headless_qgis():
-        print_table(["Job", "Seconds", "Beside", "Ratio"], speeds())
+    print_table(["Straight lines, seconds", "Roads and DEM", "Ratio"], plans())
     print_table(["Roads", "Sites", "Seconds", "Peak MB"], scaling())
     print_table(["Planned", "Stops a day", *(f"Day {day}" for day in DAYS)], gains())
+    with headless_qgis():  # last, as it closes GDAL when it ends
+        print_table(["Sites", "Our seconds", "QGIS's", "Ratio"], matrices())
 
 
 if __name__ == "__main__":

@@ -83,6 +83,6 @@ def _on_the_ground(
     if not vector.crs:
         monitor.warn(f"{title} has no CRS. It is taken to share that of the stops.")
     parts = moved(parts, ground.for_crs(vector.crs).to_metres)
-    if not all(np.isfinite(ring).all() for part in parts for ring in part.rings):
+    if parts and not np.isfinite(np.concatenate([r for part in parts for r in part.rings])).all():
         raise TruthTrailError(f"{title} has coordinates that are no place on Earth. Check its CRS.")
     return parts

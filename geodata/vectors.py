@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from osgeo import gdal, ogr
 
 from ..core.errors import TruthTrailError, counted, listed
 from ..core.progress import Monitor
-from .crs import Frame, as_text
+from .crs import Frame, as_text, spatial_reference
 from .failures import checked, open_layers, unchecked
 from .grid import Grid, describe_extent
 from .sources import ALL_FIELDS, Feature, LayerPath, Vector, VectorSource, no_such_field
@@ -21,12 +22,13 @@ from .sources import ALL_FIELDS, Feature, LayerPath, Vector, VectorSource, no_su
 UNREADABLE = "Check that the file is there, whole, and a vector layer."
 POINT, LINE, POLYGON = range(3)
 NOUNS = ("point", "line", "polygon")
+PLAIN_LINE = b"\1\2\0\0\0"  # how the WKB of a flat line starts; a count and the vertices follow
 
 
 def read_vector(source: VectorSource, parameter: str, field: str | None = None) -> Vector:
     """A layer's features, each with its value of `field`."""
     if isinstance(source, Vector):
-        return source
+        return replace(source, crs=source.crs and as_text(spatial_reference(source.crs)))
     origin = LayerPath.parse(source)
     name = os.path.basename(str(origin))
     with checked(f"{parameter} {name!r} cannot be opened", UNREADABLE):
@@ -120,8 +122,7 @@ def parts_of(vector: Vector, title: str, kinds: tuple[int, ...], monitor: Monito
     for index, feature in enumerate(vector.features):
         if index % 1000 == 0:
             monitor.advance(0)
-        if feature.wkb:
-            parts += [Part(index, *part) for part in _parts(_geometry(feature.wkb))]
+        parts += [Part(index, *part) for part in _decoded(feature.wkb)]
     parts = [part for part in parts if part.kind in kinds]
     if vector.features and not parts:
         wanted = " or ".join(f"{NOUNS[kind]}s" for kind in kinds)
@@ -133,20 +134,26 @@ def parts_of(vector: Vector, title: str, kinds: tuple[int, ...], monitor: Monito
 
 
 def has_line(feature: Feature) -> bool:
-    return any(kind == LINE for _, kind in _parts(_geometry(feature.wkb or b"")))
+    return any(kind == LINE for _, kind in _decoded(feature.wkb))
 
 
 def moved(parts: list[Part], transform: Callable[[np.ndarray], np.ndarray]) -> list[Part]:
     rings = [ring for part in parts for ring in part.rings]
     vertices = transform(np.concatenate([np.empty((0, 2)), *rings]))
-    new_rings = iter(np.split(vertices, np.cumsum([len(ring) for ring in rings], dtype=int)))
-    return [part._replace(rings=[next(new_rings) for _ in part.rings]) for part in parts]
+    ends = list(accumulate(map(len, rings), initial=0))
+    new_rings = (vertices[first:last] for first, last in zip(ends, ends[1:]))
+    return [Part(p.feature, [next(new_rings) for _ in p.rings], p.kind) for p in parts]
 
 
-def _geometry(wkb: bytes) -> ogr.Geometry | None:
+def _decoded(wkb: bytes | None) -> Iterable[tuple[list[np.ndarray], int]]:
+    """The rings and kind of each part. A plain line, as most roads are, is read in place."""
+    if not wkb:
+        return []
+    if wkb.startswith(PLAIN_LINE) and len(wkb) > 9 and len(wkb) % 16 == 9:
+        return [([np.frombuffer(wkb, "<f8", offset=9).reshape(-1, 2)], LINE)]
     with unchecked():
-        return ogr.CreateGeometryFromWkb(wkb)
-    return None
+        return list(_parts(ogr.CreateGeometryFromWkb(wkb)))
+    return []
 
 
 def _parts(geometry: ogr.Geometry | None) -> Iterator[tuple[list[np.ndarray], int]]:

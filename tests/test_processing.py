@@ -209,6 +209,11 @@ def test_roads_and_the_sites_fields_reach_the_route():
     assert (result["STOP_COUNT"], result["VALUE"]) == (1, 5)
 
 
+def test_a_geopackage_without_a_crs_shares_the_images():
+    result = run("map", LABELS=write_vector("bare.gpkg", points(), crs=None), CLASSES="bare.tif")
+    np.testing.assert_array_equal(read_raster(result["CLASSES"]), mapped().classes)
+
+
 def test_text_in_an_optional_number_is_refused():
     with pytest.raises(QgsProcessingException, match="MAX_WALK is '7,5'|value for MAX_WALK"):
         run("plan", MAX_WALK="7,5")
