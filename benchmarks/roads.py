@@ -80,7 +80,8 @@ def matrices():
 def plans():
     labels = RALEIGH.random_labels(400, seed=0)[2]
     straight = partial(plan, RALEIGH.image, labels, home=ON_THE_ROAD, monitor=QUIET)
-    ours, theirs = seconds(partial(straight, **COUNTRY), 5), seconds(straight, 5)
+    runs = partial(straight, **COUNTRY), straight
+    ours, theirs = np.median([[seconds(run, 1) for run in runs] for _ in range(15)], axis=0)
     yield [f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.1f}x"]
 
 

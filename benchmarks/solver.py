@@ -64,13 +64,14 @@ def duels(pool):
             f"{seconds.mean():.1f}",
             f"{ours.mean():.2f}",
             f"{theirs.mean():.2f}",
-            f"{leads.mean():+.2f} ({leads.min():+.2f} to {leads.max():+.2f})",
+            f"{leads.mean():+.2f}",
+            f"{np.median(leads):+.2f} ({leads.min():+.2f} to {leads.max():+.2f})",
         ]
 
 
 def main():
     with ProcessPoolExecutor() as pool:
-        headings = ["Sites", "Crews", "Our seconds", "Our profit", "PyVRP's", "Our lead, %"]
+        headings = ["Sites", "Crews", "Seconds", "Our profit", "PyVRP's", "Lead, %", "Median"]
         print_table(headings, duels(pool))
         instances = oplib.proven()
         gaps, seconds = np.transpose(list(pool.map(gap, instances)))

@@ -1,4 +1,4 @@
-"""Shuffling and ranking by whole-number keys."""
+"""Shuffling, drawing and ranking by keys."""
 
 from __future__ import annotations
 
@@ -51,3 +51,8 @@ def ragged(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def batches(sizes: np.ndarray, most: int) -> list[np.ndarray]:
     """Runs of indices whose sizes add up to about `most`."""
     return groups(np.cumsum(sizes) // most)
+
+
+def drawn(count: int, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Indices drawn in proportion to their weights, without replacement."""
+    return np.argsort(rng.exponential(size=len(weights)) / weights)[:count]

@@ -110,9 +110,12 @@ class Ground:
     """
 
     def __init__(self, crs: str, local: str) -> None:
-        self._local = local
+        self._crs, self._local = crs, local
         self.to_metres = Transform(crs, local)
-        self.from_metres = Transform(local, crs)
+
+    @cached_property
+    def from_metres(self) -> Transform:
+        return Transform(self._local, self._crs)
 
     @classmethod
     def around(cls, point: np.ndarray, crs: str) -> Ground:
@@ -121,4 +124,4 @@ class Ground:
 
     def for_crs(self, crs: str) -> Ground:
         """The same ground, for a layer with this CRS, if it has one."""
-        return Ground(crs, self._local) if crs else self
+        return Ground(crs, self._local) if crs and crs != self._crs else self

@@ -133,6 +133,7 @@ def _survey(
         found = given_sites(study, reach, *given, monitor.part(0.2, 0.3))
     else:
         found = pixels_near(study, reach, anywhere, monitor.part(0.2, 0.3))
+        found = found.subset(trip.handiest(found.sites.points, study.seed))
     pixels = [anywhere[:MOST_TARGETS], found.pixels]
     training, (targets, features) = study.describe(pixels, monitor.part(0.3, 1))
     has_data = ~np.isnan(features[0])

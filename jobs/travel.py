@@ -74,12 +74,12 @@ class Country:
 
     def __init__(self, travel: Travel, ground: Ground, outputs: Outputs, monitor: Monitor) -> None:
         self._travel, self._ground = travel, ground
-        self._roads = self._dem = None
+        self.roads = self._dem = None
         barriers = Barriers()
         if travel.roads is not None:
             rules = RoadRules(travel.speed_field, travel.oneway_field, travel.road_speed)
             vector = read_input("ROADS", travel.roads, outputs, ALL_FIELDS)
-            self._roads, _ = read_roads(vector, rules, ground, monitor)
+            self.roads, _ = read_roads(vector, rules, ground, monitor)
         if travel.barriers is not None:
             vector = read_input("BARRIERS", travel.barriers, outputs)
             barriers = read_barriers(vector, ground, monitor)
@@ -90,7 +90,7 @@ class Country:
         self._terrain = Terrain(travel.speed, travel.path_speed or travel.speed, steepest, barriers)
 
     def reach(self, minutes: float) -> float:
-        return top_speed(self._terrain, self._roads) * minutes / 0.06
+        return top_speed(self._terrain, self.roads) * minutes / 0.06
 
     def times(self, places: np.ndarray, monitor: Monitor) -> TravelTimes:
         """The matrix between (n, 2) places on the ground: the sites, then home and the end."""
@@ -105,6 +105,6 @@ class Country:
             terrain = replace(terrain, elevation=heights)
         longest_walk = math.inf if travel.max_walk is None else travel.max_walk
         journeys = ParkAndWalk(
-            places, is_near[:-2], terrain, self._roads, 60 * travel.budget, longest_walk, monitor
+            places, is_near[:-2], terrain, self.roads, 60 * travel.budget, longest_walk, monitor
         )
         return TravelTimes(journeys, np.arange(len(places)))

@@ -11,6 +11,7 @@ import numpy as np
 from ..core.errors import TruthTrailError, counted
 from ..core.progress import Monitor
 from ..core.routing.tour import Day
+from ..core.travel.parking import near_roads
 from ..core.travel.times import NEVER, StraightLines, TravelTimes
 from ..core.windows import Window
 from ..geodata.crs import Frame, Ground
@@ -73,6 +74,13 @@ class Trip:
         around = self._ground.to_metres(grid.coordinates(position + np.eye(3, 2)))
         radius = 1.1 * metres / np.linalg.svd(around[:2] - around[2], compute_uv=False).min() + 3
         return grid.window_around(position + np.array([[-radius], [radius]]))
+
+    def handiest(self, points: np.ndarray, seed: int) -> np.ndarray:
+        """The indices of the points that are worth timing: with roads, mostly those near one."""
+        if not (isinstance(self._model, Country) and self._model.roads):
+            return np.arange(len(points))
+        places = self._ground.to_metres(points)
+        return near_roads(self._model.roads, places, np.random.default_rng([seed, 1]))
 
     def day(
         self, sites: np.ndarray, monitor: Monitor, own_minutes: np.ndarray | None = None

@@ -7,6 +7,8 @@ import pytest
 from osgeo import gdal, ogr
 from support import logging_to, moved, reference, vector, write_image
 
+from truthtrail.core.travel.parking import near_roads
+from truthtrail.core.travel.roads import Way, join
 from truthtrail.jobs import TruthTrailError, check_roads, route
 
 # True to scale around (0, 0), so that coordinates are metres on the ground.
@@ -210,6 +212,14 @@ def test_a_day_may_end_elsewhere_down_a_one_way_road():
     assert found.minutes == pytest.approx(39, abs=0.01)
     with pytest.raises(TruthTrailError, match="No road leads from HOME to END"):
         visit((1000, 0), roads=[road], home=(6000, 0), end=(0, 0))
+
+
+def test_places_near_a_road_are_likelier_candidates():
+    roads = join([np.array([[0.0, 0], [6000, 0]])], [Way(40, 40)])
+    places = np.random.default_rng(0).uniform(0, 6000, (20_000, 2))
+    is_drawn = np.isin(np.arange(20_000), near_roads(roads, places, np.random.default_rng(1)))
+    assert is_drawn[places[:, 1] < 200].mean() > 0.8
+    assert 0.05 < is_drawn[places[:, 1] > 5000].mean() < 0.2
 
 
 def test_walking_follows_toblers_function_up_and_down():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..keys import drawn
 from ..learning.classifier import margin
 from ..routing.greedy import Itinerary, greedy_tour
 from .situation import Knowledge, Situation
@@ -24,10 +25,10 @@ def joint(situation: Situation) -> Itinerary:
     """
     rng, knowledge = situation.rng, situation.knowledge
     doubt = _doubt(knowledge, situation.targets)
-    targets = _drawn(TARGETS, doubt, rng)
+    targets = drawn(TARGETS, doubt, rng)
     sites = rng.permutation(situation.sites.shape[1])[:CONSIDERED]
     site_doubt = _doubt(knowledge, situation.sites[:, sites])
-    candidates = situation.day.with_required(sites[_drawn(CANDIDATES, np.sqrt(site_doubt), rng)])
+    candidates = situation.day.with_required(sites[drawn(CANDIDATES, np.sqrt(site_doubt), rng)])
     covariances = knowledge.process.covariances(
         situation.targets[:, targets], situation.sites[:, candidates]
     )
@@ -41,11 +42,6 @@ def _doubt(knowledge: Knowledge, features: np.ndarray) -> np.ndarray:
     if knowledge.classifier is None:
         return np.ones(features.shape[1])
     return np.exp(-margin(knowledge.classifier.probabilities(features)) / MARGIN_SCALE)
-
-
-def _drawn(count: int, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Indices drawn in proportion to their weights, without replacement."""
-    return np.argsort(rng.exponential(size=len(weights)) / weights)[:count]
 
 
 class VarianceReduction:

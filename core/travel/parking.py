@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from ..errors import TruthTrailError
-from ..keys import ragged
+from ..keys import drawn, ragged
 from ..progress import Monitor
 from .graphs import Excursions, ThereAndBack
 from .roads import Roads
@@ -18,6 +18,7 @@ DOORSTEP = 100.0  # metres: a road this near to home has a path to it, whatever 
 ISLAND = (0.2, 1000.0)  # a network is passed over for one 1 / 0.2 as long, within 1 km more
 SHARING_SPACINGS = (200.0, 600.0, 1800.0)  # metres between the parking places that sites share
 SHARING_COST = (0.1, 1.0)  # the share and the minutes that sharing may add to a site's walk
+MOST_DRAWN, SHORT_WALK = 6000, 200.0  # places; metres
 
 
 def find_doors(
@@ -72,6 +73,14 @@ def round_trips(roads: Roads, doors: np.ndarray) -> np.ndarray:
             "the gap or the one-way street between them."
         )
     return minutes
+
+
+def near_roads(roads: Roads, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A draw of MOST_DRAWN places, in which those with a short walk from a road are likelier."""
+    if len(places) <= MOST_DRAWN or not roads.is_parkable.any():
+        return np.arange(len(places))
+    metres = SegmentIndex(roads.segments[roads.is_parkable]).around(places, 1).distances[:, 0]
+    return drawn(MOST_DRAWN, 1 / (metres + SHORT_WALK), rng)
 
 
 def find_feet(
