@@ -1,13 +1,16 @@
 # Each target installs what it needs, QGIS included. Add QGIS=conda to use QGIS 3.44.
 RUN := scripts/with-qgis
 
-.PHONY: demo test lint zip bench
+.PHONY: demo test test-api lint zip bench
 
 demo:
 	$(RUN) python scripts/demo.py demo
 
 test:
 	$(RUN) python -m pytest
+
+test-api:
+	QGIS=none $(RUN) python -m pytest --ignore tests/test_processing.py -k "not test_installed or python_api"
 
 lint:
 	$(RUN) ruff check .

@@ -37,7 +37,7 @@ def rows(path):
 def test_the_scores_are_scikit_learns(seed):
     truth, predicted = rng_for(seed).integers(0, 4, (2, 200))
     counts = scores.confusion(truth, predicted, 5)
-    expected = metrics.precision_recall_fscore_support(truth, predicted)
+    expected = metrics.precision_recall_fscore_support(truth, predicted, average=None)
     np.testing.assert_allclose(scores.precision(counts)[:4], expected[0])
     np.testing.assert_allclose(scores.recall(counts)[:4], expected[1])
     assert scores.macro_f1(counts) == pytest.approx(expected[2].mean())
