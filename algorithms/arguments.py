@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     NULL,
     QgsCoordinateReferenceSystem,
     QgsFeatureRequest,
-    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
@@ -20,16 +19,27 @@ from qgis.core import (
     QgsProviderRegistry,
     QgsRasterDataProvider,
 )
-from qgis.PyQt.QtCore import QVariant
 
 from ..core.errors import TruthTrailError
 from ..core.progress import Monitor
-from ..geodata.sources import ALL_FIELDS, Feature, LayerPath, Raster, Vector, no_such_field
+from ..geodata.sources import (
+    ALL_FIELDS,
+    Feature,
+    LayerPath,
+    Raster,
+    StoredVector,
+    Vector,
+    no_such_field,
+)
+from .values import from_qgis, python_type
+
+if TYPE_CHECKING:
+    from .base import Algorithm
 
 
 @dataclass(frozen=True)
 class Arguments:
-    algorithm: QgsProcessingAlgorithm
+    algorithm: Algorithm
     parameters: dict[str, Any]
     context: QgsProcessingContext
     monitor: Monitor
@@ -58,6 +68,8 @@ class Arguments:
             return {key: self.raster(name)}
         if name == "LABELS":
             return {key: self.vector(name, algorithm.parameterAsString(*self._of("CLASS_FIELD")))}
+        if kind == "source" and name in algorithm.LARGE_LAYERS and (stored := self._stored(name)):
+            return {key: stored}
         if kind == "source":
             return {key: self.vector(name, ALL_FIELDS if name in ("ROADS", "SITES") else None)}
         if kind == "number":
@@ -66,6 +78,9 @@ class Arguments:
             return {
                 key: (algorithm.parameterAsInt if is_whole else algorithm.parameterAsDouble)(*of)
             }
+        if kind == "field" and definition.allowMultiple():
+            given = self.parameters[name]
+            return {key: given if isinstance(given, str) else algorithm.parameterAsFields(*of)}
         if kind == "boolean":
             return {key: algorithm.parameterAsBoolean(*of)}
         if kind == "enum" and definition.allowMultiple():
@@ -104,11 +119,33 @@ class Arguments:
         for feature in source.getFeatures(request, even_invalid):
             self.monitor.advance(0)
             row = feature.attributes()
-            values = [None if isinstance(row[i], QVariant) else row[i] for i in columns]  # NULL
+            values = [from_qgis(row[i]) for i in columns]
             if field == ALL_FIELDS:
                 values = [dict(zip(names, values))]
             features.append(Feature(feature.id(), bytes(feature.geometry().asWkb()), *values))
-        return Vector(source.sourceName(), _wkt(source.sourceCrs()), features, self._origin(name))
+        kinds = {each.name(): python_type(each) for each in source.fields()}
+        crs = _wkt(source.sourceCrs())
+        return Vector(source.sourceName(), crs, features, self._origin(name), kinds)
+
+    def _stored(self, name: str) -> StoredVector | None:
+        """A GeoPackage layer that QGIS shows just as it is stored. GDAL reads it far faster."""
+        from ..geodata.site_layer import READS_COLUMNS
+
+        if isinstance(self.parameters[name], QgsProcessingFeatureSourceDefinition):
+            return None
+        layer = self.algorithm.parameterAsVectorLayer(*self._of(name))
+        if not (READS_COLUMNS and layer is not None and layer.storageType() == "GPKG"):
+            return None
+        has_more_fields = layer.fields().names() != layer.dataProvider().fields().names()
+        origin = self._origin(name)
+        if (
+            layer.isModified()
+            or layer.subsetString()
+            or has_more_fields
+            or "|geometrytype" in layer.source()
+        ):
+            return None
+        return StoredVector(str(origin), _wkt(layer.crs()))
 
     def _origin(self, name: str) -> LayerPath | None:
         """The file that a vector parameter's layer is stored in, if any."""

@@ -17,6 +17,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.errors import Cancelled, TruthTrailError
 from ..core.libraries import require
 from ..core.progress import Monitor
+from ..geodata.sources import by_ranges
 from .arguments import Arguments
 from .results import Results
 
@@ -31,6 +32,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE: str
     HELP: str  # HTML
     TAGS: tuple[str, ...]
+    LARGE_LAYERS: tuple[str, ...] = ()  # the parameters that the job can read by column
 
     def execute(self, arguments: Arguments, results: Results) -> None:
         """Call the job, and put what it gives into `results`."""
@@ -53,6 +55,14 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def createInstance(self) -> Algorithm:
         return type(self)()
+
+    def preprocessParameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """QGIS opens a raster before the job does, and would download all of a bare address."""
+        rasters = [each.name() for each in self.parameterDefinitions() if each.type() == "raster"]
+        return {
+            name: by_ranges(value) if name in rasters and isinstance(value, str) else value
+            for name, value in parameters.items()
+        }
 
     def processAlgorithm(
         self,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from qgis.core import (
     QgsProcessing,
@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
+    QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
 )
@@ -20,6 +21,7 @@ from qgis.core import (
 POINTS = QgsProcessing.SourceType.TypeVectorPoint
 LINES = QgsProcessing.SourceType.TypeVectorLine
 POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
+ANY_SHAPE = QgsProcessing.SourceType.TypeVectorAnyGeometry
 
 
 def source(name: str, title: str, kinds: list[int], optional: bool = True) -> Parameter:
@@ -30,10 +32,13 @@ def field(name: str, title: str, layer: str, optional: bool = True) -> Parameter
     return QgsProcessingParameterField(name, title, None, layer, optional=optional)
 
 
-def choice(name: str, title: str, choices: Sequence[str], several: bool = False) -> Parameter:
+def choice(
+    name: str, title: str, choices: Sequence[str], several: bool = False, optional: bool = False
+) -> Parameter:
     """One of the choices, by default the first; or any number of them."""
-    default = None if several else choices[0]
-    return QgsProcessingParameterEnum(name, title, list(choices), several, default, several, True)
+    optional |= several
+    default = None if optional else choices[0]
+    return QgsProcessingParameterEnum(name, title, list(choices), several, default, optional, True)
 
 
 def amount(name: str, title: str, default: float | None) -> Parameter:
@@ -52,8 +57,19 @@ def raster_output(name: str, title: str, by_default: bool = True) -> Parameter:
     return QgsProcessingParameterRasterDestination(name, title, None, True, by_default)
 
 
-def vector_output(name: str, title: str, kind: int) -> Parameter:
-    return QgsProcessingParameterFeatureSink(name, title, kind, None, True, True)
+def vector_output(name: str, title: str, kind: int, by_default: bool = True) -> Parameter:
+    return QgsProcessingParameterFeatureSink(name, title, kind, None, True, by_default)
+
+
+def report_outputs(tables: Mapping[str, str]) -> list[Parameter]:
+    """A report, and tables by name and title that are written only when asked for."""
+    return [
+        QgsProcessingParameterFileDestination("REPORT", "Report", "HTML (*.html)", None, True),
+        *(
+            QgsProcessingParameterFileDestination(name, title, "CSV (*.csv)", None, True, False)
+            for name, title in tables.items()
+        ),
+    ]
 
 
 def helped(parameter: Parameter, text: str) -> Parameter:

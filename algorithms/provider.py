@@ -10,9 +10,21 @@ from .mapping import MapAlgorithm
 from .planning import PlanAlgorithm
 from .road_check import CheckRoadsAlgorithm
 from .routing import RouteAlgorithm
+from .sensing import SenseAlgorithm
+from .sensing_simulation import SimulateSensingAlgorithm
 from .simulation import SimulateAlgorithm
+from .tile_features import FeaturesAlgorithm
 
-ALGORITHMS = (MapAlgorithm, PlanAlgorithm, RouteAlgorithm, CheckRoadsAlgorithm, SimulateAlgorithm)
+ALGORITHMS = (
+    MapAlgorithm,
+    PlanAlgorithm,
+    RouteAlgorithm,
+    CheckRoadsAlgorithm,
+    SimulateAlgorithm,
+    FeaturesAlgorithm,
+    SenseAlgorithm,
+    SimulateSensingAlgorithm,
+)
 
 
 class Provider(QgsProcessingProvider):

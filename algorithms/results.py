@@ -23,19 +23,18 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QVariant
 
 from ..core.errors import TruthTrailError
 from ..geodata.sources import LayerPath
 from ..layers.storage import store_style
+from .values import FIELD_TYPES, to_qgis
 
 if TYPE_CHECKING:
-    from ..geodata.tables import Table
+    from ..geodata.tables import Writable
 
 Style = Callable[[Any], None]
 
 PROVIDER_PREFIX = re.compile(r"\w{2,}:")  # "memory:" or "postgres:", but not "C:"
-FIELD_TYPES = {int: QVariant.LongLong, float: QVariant.Double, str: QVariant.String}
 
 
 class _Hide(QgsProcessingLayerPostProcessorInterface):
@@ -82,12 +81,15 @@ class Results:
                 files[name.lower()] = destination
         return files
 
+    def is_wanted(self, name: str) -> bool:
+        return bool(self._destinations[name])
+
     def add_layer(
         self,
         name: str,
         files: dict[str, str],
         style: Style,
-        table: Table | None = None,
+        table: Writable | None = None,
         shown: bool = True,
     ) -> None:
         """Hand back an output, if it was asked for. Later ones are drawn on top."""
@@ -121,19 +123,22 @@ class Results:
             details = QgsProcessingContext.LayerDetails(title, asked.destinationProject, name)
             self._context.addLayerToLoadOnCompletion(self.values[name], details)
 
-    def _fill_sink(self, name: str, table: Table) -> str:
+    def _fill_sink(self, name: str, table: Writable) -> str:
         fields = QgsFields()
         for field, kind in table.fields.items():
             fields.append(QgsField(field, FIELD_TYPES[kind]))
-        shape = QgsWkbTypes.parseType(table.geometry)
+        geometry_type = QgsWkbTypes.parseType(table.geometry)
         crs = QgsCoordinateReferenceSystem.fromWkt(table.crs)
         sink, identifier = self._algorithm.parameterAsSink(
-            self._parameters, name, self._context, fields, shape, crs
+            self._parameters, name, self._context, fields, geometry_type, crs
         )
-        for row in table.rows:
-            feature = QgsFeature(fields)
-            feature.setGeometry(QgsGeometry.fromWkt(table.wkt(row)))
-            feature.setAttributes([row.values[field] for field in table.fields])
+        for shape, values in table.shapes():
+            feature, geometry = QgsFeature(fields), QgsGeometry()
+            geometry.fromWkb(bytes(shape.ExportToIsoWkb()))
+            feature.setGeometry(geometry)
+            feature.setAttributes(
+                [to_qgis(values.get(n), kind) for n, kind in table.fields.items()]
+            )
             if not sink.addFeature(feature):
                 raise TruthTrailError(f"{name} cannot be written: {sink.lastError()}")
         return identifier

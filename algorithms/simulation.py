@@ -6,14 +6,13 @@ from typing import Any
 
 from qgis.core import (
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterFileDestination,
     QgsProcessingParameterRasterLayer,
 )
 
 from ..core import options
 from .arguments import Arguments
 from .base import Algorithm
-from .parameters import advanced, amount, choice, helped, whole_number
+from .parameters import advanced, amount, choice, helped, report_outputs, whole_number
 from .results import Results
 from .shared import COUNTRY, shared
 
@@ -77,11 +76,7 @@ class SimulateAlgorithm(Algorithm):
             ),
             *shared("CONTEXT", "REDUCTION", optional=True),
             *shared("SHORTLIST", "SEED"),
-            QgsProcessingParameterFileDestination("REPORT", "Report", "HTML (*.html)", None, True),
-            *(
-                QgsProcessingParameterFileDestination(name, title, "CSV (*.csv)", None, True, False)
-                for name, title in TABLES.items()
-            ),
+            *report_outputs(TABLES),
         ):
             self.addParameter(parameter)
 

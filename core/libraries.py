@@ -11,7 +11,16 @@ from types import ModuleType
 
 from .errors import TruthTrailError
 
-PACKAGES = {"networkx": "networkx", "scipy": "scipy", "sklearn": "scikit-learn"}
+IN_DEBIAN = {"networkx": "networkx", "scipy": "scipy", "sklearn": "scikit-learn"}
+# Libraries that are used together are installed together.
+PACKAGES = {
+    **IN_DEBIAN,
+    **dict.fromkeys(("laspy", "lazrs"), "laspy lazrs"),
+    **dict.fromkeys(
+        ("onnx", "onnxruntime", "huggingface_hub", "safetensors"),
+        "onnx onnxruntime huggingface_hub safetensors",
+    ),
+}
 
 
 def require(module: str, purpose: str) -> ModuleType:
@@ -21,7 +30,7 @@ def require(module: str, purpose: str) -> ModuleType:
         importlib.import_module(library)
     except ModuleNotFoundError as error:
         raise TruthTrailError(
-            f"{purpose} needs {PACKAGES[library]}, which is not installed. "
+            f"{purpose} needs {IN_DEBIAN.get(library, library)}, which is not installed. "
             f"{install_steps(library, sys.platform)} Then restart QGIS."
         ) from error
     return importlib.import_module(module)
@@ -40,6 +49,7 @@ def install_steps(library: str, platform: str) -> str:
     if platform == "win32":
         return f"In the OSGeo4W Shell, run: python -m pip install --user {wanted}"
     if Path(sys.prefix, "conda-meta").is_dir():
+        package = package.replace("lazrs", "lazrs-python")
         return f'In a terminal, run: conda install -p "{sys.prefix}" -c conda-forge {package}'
     into_home = f'install --target "{site.getusersitepackages()}" {wanted}'
     if platform == "darwin":
@@ -47,7 +57,5 @@ def install_steps(library: str, platform: str) -> str:
         return f"In QGIS's Python console, run: import pip, shlex; {call}"
     if Path("/.flatpak-info").exists():
         return f"In a terminal, run: flatpak run --command=pip3 org.qgis.qgis {into_home}"
-    return (
-        f"In a terminal, run: python3 -m pip {into_home} "
-        f"(or, on Debian and Ubuntu: sudo apt install python3-{library})."
-    )
+    from_apt = f" (or, on Debian and Ubuntu: sudo apt install python3-{library})"
+    return f"In a terminal, run: python3 -m pip {into_home}{from_apt * (library in IN_DEBIAN)}."

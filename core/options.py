@@ -8,6 +8,9 @@ CONTEXTS = ("multiscale", "max-cut", "none")
 REDUCTIONS = ("pca", "best-basis")
 STRATEGIES = ("joint", "us-tspp-filtered", "us-tspp", "us-tsp", "random-tsp", "closest-next")
 PROTOCOLS = ("season", "paper")
+SENSING_STRATEGIES = ("boundary", "sal", "random")
+SIMULATED_STRATEGIES = (*SENSING_STRATEGIES, "random-labels")
+ACQUISITIONS = ("given", "none", "all")
 
 BUDGET_HOURS = 8.0
 LABEL_MINUTES = 10.0
@@ -18,6 +21,9 @@ GAP_METRES = 20.0
 SEED = 0
 SHORTLIST = 100  # the paper's m
 START_LABELS = 2  # of each class, in a simulation
+START_TILES = 10
+TILES_PER_LABEL = 2
+SENSING_ROUNDS, SENSING_TRIALS, RANDOM_TILES = 100, 20, "2,4,8"
 
 # Marks a style file as ours, so that it goes with the output that it describes. Others stay.
 STYLE_MARK = "truthtrail/style"

@@ -30,27 +30,48 @@ class Curve(NamedTuple):
     interval: np.ndarray  # half its width; NaN for none
 
 
+class _Axes(NamedTuple):
+    x_ticks: np.ndarray
+    y_ticks: np.ndarray
+
+    def across(self, x: np.ndarray) -> np.ndarray:
+        return np.interp(x, self.x_ticks[[0, -1]], (LEFT, WIDTH - 16))
+
+    def down(self, y: np.ndarray) -> np.ndarray:
+        return np.interp(y, self.y_ticks[[0, -1]], (HEIGHT - BOTTOM, TOP))
+
+    def drawn(self, title: str, x_title: str) -> list[Markup]:
+        parts = [
+            tag("text", title, x=LEFT, y=16, font_weight="bold"),
+            tag("text", x_title, x=(LEFT + WIDTH) / 2, y=HEIGHT - 10, text_anchor="middle"),
+        ]
+        for tick, x in zip(self.x_ticks, self.across(self.x_ticks).round(1)):
+            parts.append(
+                tag("text", f"{tick:g}", x=x, y=HEIGHT - BOTTOM + 16, text_anchor="middle")
+            )
+        for tick, y in zip(self.y_ticks, self.down(self.y_ticks).round(1)):
+            parts.append(tag("path", d=f"M{LEFT} {y}H{WIDTH - 16}", stroke="#dde1e7"))
+            parts.append(tag("text", f"{tick:g}", x=LEFT - 6, y=y + 4, text_anchor="end"))
+        return parts
+
+
+def histogram(title: str, x_title: str, edges: np.ndarray, heights: np.ndarray) -> Markup:
+    axes = _Axes(_ticks(edges[0], edges[-1]), _ticks(0, heights.max()))
+    outline = _points(axes.across(edges.repeat(2)), axes.down(np.pad(heights.repeat(2), 1)))
+    bars = tag("polygon", points=outline, fill=COLOURS[0], opacity=0.8)
+    return svg(WIDTH, HEIGHT, *axes.drawn(title, x_title), bars)
+
+
 def line_chart(title: str, x_title: str, curves: Sequence[Curve]) -> Markup:
     """Curves with their intervals as bands, over a legend."""
     bands = [curve.y + np.outer([-1, 1], np.nan_to_num(curve.interval)) for curve in curves]
-    x_ticks = _ticks(0, max(curve.x.max() for curve in curves))
-    y_ticks = _ticks(max(min(band.min() for band in bands), 0), max(band.max() for band in bands))
-
-    def across(x: np.ndarray) -> np.ndarray:
-        return np.interp(x, x_ticks[[0, -1]], (LEFT, WIDTH - 16))
-
-    def down(y: np.ndarray) -> np.ndarray:
-        return np.interp(y, y_ticks[[0, -1]], (HEIGHT - BOTTOM, TOP))
-
-    parts = [
-        tag("text", title, x=LEFT, y=16, font_weight="bold"),
-        tag("text", x_title, x=(LEFT + WIDTH) / 2, y=HEIGHT - 10, text_anchor="middle"),
-    ]
-    for tick, x in zip(x_ticks, across(x_ticks).round(1)):
-        parts.append(tag("text", f"{tick:g}", x=x, y=HEIGHT - BOTTOM + 16, text_anchor="middle"))
-    for tick, y in zip(y_ticks, down(y_ticks).round(1)):
-        parts.append(tag("path", d=f"M{LEFT} {y}H{WIDTH - 16}", stroke="#dde1e7"))
-        parts.append(tag("text", f"{tick:g}", x=LEFT - 6, y=y + 4, text_anchor="end"))
+    lowest, highest = min(band.min() for band in bands), max(band.max() for band in bands)
+    is_signed = any(curve.y.min() < 0 for curve in curves)
+    axes = _Axes(
+        _ticks(0, max(curve.x.max() for curve in curves)),
+        _ticks(lowest if is_signed else max(lowest, 0), highest),
+    )
+    parts, across, down = axes.drawn(title, x_title), axes.across, axes.down
     for index, (curve, (low, high), colour) in enumerate(zip(curves, bands, cycle(COLOURS))):
         x = across(curve.x)
         pen = {"stroke": colour, "stroke_dasharray": f"6 {3 * (index // len(COLOURS))}"}

@@ -24,6 +24,26 @@ def spatial_reference(crs: str) -> osr.SpatialReference:
     return reference
 
 
+def metres_in_unit(crs: str, point: np.ndarray) -> np.ndarray:
+    """The ground length of one unit of x and one of y at a point; 1 without a CRS.
+
+    Where a projection is true to half a per cent, its own unit is taken at its word.
+    """
+    if not crs:
+        return np.ones(2)
+    reference = spatial_reference(crs)
+    step = 1e-4 if reference.IsGeographic() else 10
+    if not Frame(crs).is_on_earth(point[None]):
+        raise TruthTrailError(
+            f"x {point[0]:.7g}, y {point[1]:.7g} is no place on Earth in {reference.GetName()!r}. "
+            "Check the layer's CRS."
+        )
+    ends = Ground.around(point, crs).to_metres(point + step * np.array([[0, 0], [1, 0], [0, 1]]))
+    true = np.hypot(*(ends[1:] - ends[0]).T) / step
+    nominal = np.full(2, reference.GetLinearUnits())
+    return nominal if np.allclose(true, nominal, rtol=0.005, atol=0) else true
+
+
 def as_text(reference: osr.SpatialReference | None) -> str:
     """A CRS as WKT, or "" if it does not tie coordinates to the Earth."""
     if reference is None or reference.IsLocal() or reference.GetName().startswith("Undefined "):

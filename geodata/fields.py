@@ -34,16 +34,19 @@ def require_field(vector: Vector, title: str, field: str) -> None:
 
 def numbers(vector: Vector, title: str, field: str) -> np.ndarray:
     """A field's numbers, with NaN for blanks."""
-    values = []
-    for feature, text in zip(vector.features, _texts(vector, title, field)):
-        try:
-            values.append(math.nan if text in BLANKS else _number(text))
-        except ValueError:
-            raise TruthTrailError(
-                f"{title}: {field!r} of feature {feature.id} is {text!r}. Give a plain number, "
-                "with a point before any decimals, or leave it empty."
-            ) from None
-    return np.array(values)
+    cells = zip(vector.features, _texts(vector, title, field))
+    return np.array([number_in(text, title, field, feature.id) for feature, text in cells])
+
+
+def number_in(cell: object, title: str, field: str, feature: int) -> float:
+    text = _text(cell)
+    try:
+        return math.nan if text in BLANKS else _number(text)
+    except ValueError:
+        raise TruthTrailError(
+            f"{title}: {field!r} of feature {feature} is {text[:40]!r}. Give a plain number, "
+            "with a point before any decimals, or leave it empty."
+        ) from None
 
 
 def flags(vector: Vector, title: str, field: str) -> np.ndarray:

@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from osgeo import gdal
 
-from ..core.errors import TruthTrailError
+from ..core.errors import TruthTrailError, listed
 from ..core.progress import Monitor
 from ..core.windows import Window
 from .crs import as_text, spatial_reference
 from .failures import checked
 from .grid import Grid
-from .sources import ImageSource, Raster
+from .remote import downloading
+from .sources import ImageSource, Raster, by_ranges, is_remote, without_secrets
 
 FEWEST_BANDS = 0.15  # a pixel with a smaller share of the bands is nodata
 LARGEST_VALUE = 1e15  # beyond this a value is a fill, such as -3.4e38, declared or not
@@ -29,6 +31,8 @@ DAMAGED = "Check that the file is there, whole, and in a format that GDAL reads.
 class Band(NamedTuple):
     number: int
     nodata: Sequence[tuple[float, float]]  # (lowest, highest) ranges
+    kind: int  # GDAL's data type
+    colour: int  # GDAL's colour interpretation
 
 
 class Reading(NamedTuple):
@@ -66,13 +70,23 @@ class Image:
         kept = tuple(band for index, band in enumerate(self.bands) if index not in indices)
         return replace(self, bands=kept)
 
+    def only(self, numbers: Sequence[int]) -> Image:
+        """The image with just these bands, in this order."""
+        by_number = {band.number: band for band in self.bands}
+        if not set(numbers) <= set(by_number):
+            raise TruthTrailError(
+                f"BANDS is {list(numbers)}, and the image {self.name!r} has data in the bands "
+                f"{listed(by_number)}. Choose among those."
+            )
+        return replace(self, bands=tuple(by_number[number] for number in numbers))
+
     def read(self, window: Window) -> Reading:
         """Read a window that lies within the image. Safe on any thread."""
         area = (window.left, window.top, window.shape[1], window.shape[0])
         values = np.empty((len(self.bands), *window.shape), np.float32)
         numbers = [band.number for band in self.bands]
         dataset, shown = self._dataset(window.top), None
-        with checked(f"The image {self.name!r} cannot be read", DAMAGED):
+        with _reading(self.path, f"The image {self.name!r} cannot be read"):
             dataset.ReadAsArray(*area, buf_obj=values, band_list=numbers)
             if self.alpha_band:
                 shown = dataset.GetRasterBand(self.alpha_band).ReadAsArray(*area)
@@ -114,7 +128,8 @@ def open_image(source: ImageSource, monitor: Monitor) -> Image:
     if isinstance(source, (str, os.PathLike)):
         source = Raster(os.fspath(source))
     if isinstance(source, Raster):
-        name = os.path.basename(source.path)
+        source = replace(source, path=by_ranges(source.path))
+        name = os.path.basename(without_secrets(source.path))
     else:
         paths = [os.fspath(path) for path in source]
         name = ", ".join(map(os.path.basename, paths))
@@ -136,7 +151,8 @@ def open_image(source: ImageSource, monitor: Monitor) -> Image:
         elif number in bad:
             monitor.info(f"Band {number} is listed as bad in the header, and is left out.")
         else:
-            bands.append(Band(number, _nodata_ranges(band, source.nodata.get(number))))
+            nodata = _nodata_ranges(band, source.nodata.get(number))
+            bands.append(Band(number, nodata, band.DataType, band.GetColorInterpretation()))
     if not bands:
         raise TruthTrailError(f"The image {name!r} has no band with data. Choose another IMAGE.")
     flags = dataset.GetRasterBand(bands[0].number).GetMaskFlags()
@@ -147,8 +163,12 @@ def open_image(source: ImageSource, monitor: Monitor) -> Image:
 
 
 def _open(path: str, name: str) -> gdal.Dataset:
-    with checked(f"The image {name!r} cannot be opened", DAMAGED):
+    with _reading(path, f"The image {name!r} cannot be opened"):
         return gdal.Open(path)
+
+
+def _reading(path: str, problem: str) -> AbstractContextManager[None]:
+    return downloading(path, problem) if is_remote(path) else checked(problem, DAMAGED)
 
 
 def _grid(dataset: gdal.Dataset, crs: str | None = None) -> Grid:

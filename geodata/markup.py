@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -33,6 +34,10 @@ def tag(name: str, *children: object, **attributes: object) -> Markup:
     pairs = "".join(f' {k.replace("_", "-")}="{escape(str(v))}"' for k, v in attributes.items())
     inner = "".join(c if isinstance(c, Markup) else escape(str(c)) for c in children)
     return Markup(f"<{name}{pairs}>{inner}</{name}>")
+
+
+def figure_or_dash(value: float, pattern: str = ".1f") -> str:
+    return format(value, pattern) if math.isfinite(value) else "\N{EN DASH}"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:

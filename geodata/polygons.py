@@ -33,7 +33,7 @@ class Polygons:
                 rings = [grid.positions(ring) for ring in part.rings]
                 if (box := grid.window_around(rings[0])).size:
                     self._parts.append(part)
-                    self._wkb.append(_wkb(rings))
+                    self._wkb.append(polygon_wkb(rings))
                     boxes.append(box)
         self._boxes = np.array(boxes, np.int64).reshape(-1, 4)
 
@@ -77,13 +77,13 @@ def inner_point(part: Part) -> np.ndarray:
     """A point itself, or a point well inside a polygon; a vertex if it has no inside."""
     if part.is_polygon:
         with unchecked():
-            point = ogr.CreateGeometryFromWkb(_wkb(part.rings)).PointOnSurface()
+            point = ogr.CreateGeometryFromWkb(polygon_wkb(part.rings)).PointOnSurface()
             if point is not None and not point.IsEmpty():
                 return np.array(point.GetPoint_2D())
     return np.array(part.rings[0][0])
 
 
-def _wkb(rings: list[np.ndarray]) -> bytes:
+def polygon_wkb(rings: list[np.ndarray]) -> bytes:
     head = struct.pack("<BII", 1, ogr.wkbPolygon, len(rings))
     return head + b"".join(struct.pack("<I", len(r)) + r.astype("<f8").tobytes() for r in rings)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Union
@@ -37,6 +38,14 @@ class Vector:
     crs: str  # "" for the image's
     features: Sequence[Feature]
     origin: LayerPath | None = None  # where they are stored, so that no output replaces them
+    fields: Mapping[str, type] = field(default_factory=dict)  # by default, as the values suggest
+
+
+class StoredVector(NamedTuple):
+    """A layer for GDAL to open, with a CRS that replaces the one in its file."""
+
+    location: str
+    crs: str | None = None
 
 
 class LayerPath(NamedTuple):
@@ -61,6 +70,24 @@ class LayerPath(NamedTuple):
 
 ImageSource = Union[PathLike, Sequence[PathLike], Raster]
 VectorSource = Union[PathLike, Vector]
+
+
+def by_ranges(path: str) -> str:
+    """GDAL downloads all of a bare address, but only the bytes that it needs of /vsicurl/."""
+    return f"/vsicurl/{path}" if re.match("https?://", path) else path
+
+
+def is_remote(path: str) -> bool:
+    return bool(re.match(r"/vsi(curl|s3|gs|az|adls|oss|swift)[/?]", path))
+
+
+def without_secrets(path: str) -> str:
+    """An address less its password and its query, which may be a signature.
+
+    >>> without_secrets("/vsicurl/https://me:word@example.org/a.tif?token=1")
+    '/vsicurl/https://example.org/a.tif'
+    """
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", path) if is_remote(path) else path
 
 
 def no_such_field(title: str, field: str, fields: list[str]) -> TruthTrailError:

@@ -1,18 +1,51 @@
-"""Stops and legs, and their files."""
+"""The layers that jobs give, and their files."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import datetime
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from osgeo import gdal, ogr
+from osgeo import gdal, ogr, osr
 
+from ..core.progress import LOGGING, Monitor
 from .crs import spatial_reference
 from .outputs import Draft, writing
 
 DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON"}
-FIELD_TYPES = {int: ogr.OFTInteger64, float: ogr.OFTReal, str: ogr.OFTString}
+GEOMETRY_TYPES = {
+    "Unknown": ogr.wkbUnknown,
+    "Point": ogr.wkbPoint,
+    "LineString": ogr.wkbLineString,
+    "Polygon": ogr.wkbPolygon,
+    "MultiPoint": ogr.wkbMultiPoint,
+    "MultiPolygon": ogr.wkbMultiPolygon,
+}
+FIELD_TYPES: dict[type, int] = {
+    int: ogr.OFTInteger64,
+    float: ogr.OFTReal,
+    str: ogr.OFTString,
+    bool: ogr.OFTInteger,
+    bytes: ogr.OFTBinary,
+    datetime.date: ogr.OFTDate,
+    datetime.datetime: ogr.OFTDateTime,
+}
+
+
+class Writable(Protocol):
+    @property
+    def geometry(self) -> str: ...
+
+    @property
+    def crs(self) -> str: ...
+
+    @property
+    def fields(self) -> dict[str, type]: ...
+
+    def shapes(self) -> Iterator[tuple[ogr.Geometry, Mapping[str, Any]]]:
+        """Each feature's geometry and values. Those that it lacks are NULL."""
+        ...
 
 
 class Row(NamedTuple):
@@ -35,28 +68,67 @@ class Table:
     def wkt(self, row: Row) -> str:
         return f"{self.geometry} ({', '.join(f'{x!r} {y!r}' for x, y in row.vertices)})"
 
+    def shapes(self) -> Iterator[tuple[ogr.Geometry, Mapping[str, Any]]]:
+        return ((ogr.CreateGeometryFromWkt(self.wkt(row)), row.values) for row in self.rows)
 
-def write_table(table: Table, draft: Draft) -> None:
+
+def write_table(table: Writable, draft: Draft, monitor: Monitor = LOGGING) -> None:
+    """Only a GeoPackage holds binary fields. Other formats go without them."""
     driver = DRIVERS[draft.path.suffix.lower()]
-    reference = spatial_reference(table.crs)
+    reference = spatial_reference(table.crs) if table.crs else None
+    fields = {n: kind for n, kind in table.fields.items() if kind is not bytes or driver == "GPKG"}
     options = ["ENCODING=UTF-8"] if driver == "ESRI Shapefile" else []
-    if driver == "GeoJSON" and reference.GetAuthorityName(None) != "EPSG":
+    if driver == "GeoJSON" and reference and reference.GetAuthorityName(None) != "EPSG":
         options = ["RFC7946=YES"]  # longitude and latitude, as the file can name no other CRS
-    kind = ogr.wkbPoint if table.geometry == "Point" else ogr.wkbLineString
+    if driver == "GPKG":
+        options = [f"FID={_unused('fid', fields)}", f"GEOMETRY_NAME={_unused('geom', fields)}"]
+    kind = GEOMETRY_TYPES[table.geometry]
     with writing(draft.target.path):
         dataset = gdal.GetDriverByName(driver).Create(str(draft.path), 0, 0, 0, gdal.GDT_Unknown)
     with writing(draft.target.path):
-        layer = dataset.CreateLayer(draft.layer, reference, kind, options)
-    with writing(draft.target.path):
-        for name, python_type in table.fields.items():
-            layer.CreateField(ogr.FieldDefn(name, FIELD_TYPES[python_type]))
+        layer = create_layer(dataset, draft.layer, reference, kind, fields, options)
+        definition, indices = layer.GetLayerDefn(), {name: i for i, name in enumerate(fields)}
         layer.StartTransaction()
-        for row in table.rows:
-            feature = ogr.Feature(layer.GetLayerDefn())
-            feature.SetGeometry(ogr.CreateGeometryFromWkt(table.wkt(row)))
-            for name, value in row.values.items():
-                feature[name] = value
+        for shape, values in table.shapes():
+            monitor.advance(0)
+            feature = ogr.Feature(definition)
+            feature.SetGeometryDirectly(shape)
+            for name, value in values.items():
+                if name in indices:
+                    set_field(feature, indices[name], value)
             layer.CreateFeature(feature)
         layer.CommitTransaction()
         dataset.FlushCache()  # closing would write the rest too, but cannot raise
         del layer, dataset
+
+
+def create_layer(
+    dataset: gdal.Dataset,
+    name: str,
+    reference: osr.SpatialReference | None,
+    kind: int,
+    fields: Mapping[str, type],
+    options: Sequence[str] = (),
+) -> ogr.Layer:
+    layer = dataset.CreateLayer(name, reference, kind, list(options))
+    if layer is None:
+        raise RuntimeError(f"no layer {name!r}")
+    for field, python_type in fields.items():
+        definition = ogr.FieldDefn(field, FIELD_TYPES[python_type])
+        if python_type is bool:
+            definition.SetSubType(ogr.OFSTBoolean)
+        layer.CreateField(definition)
+    return layer
+
+
+def set_field(feature: ogr.Feature, index: int, value: object) -> None:
+    if value is None:
+        feature.SetFieldNull(index)
+    elif isinstance(value, bytes):
+        feature.SetFieldBinaryFromHexString(index, value.hex())
+    else:
+        feature[index] = int(value) if isinstance(value, bool) else value
+
+
+def _unused(name: str, fields: Mapping[str, type]) -> str:
+    return _unused(name + "_", fields) if name in map(str.lower, fields) else name

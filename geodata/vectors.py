@@ -17,7 +17,7 @@ from ..core.progress import Monitor
 from .crs import Frame, as_text, spatial_reference
 from .failures import checked, open_layers, unchecked
 from .grid import Grid, describe_extent
-from .sources import ALL_FIELDS, Feature, LayerPath, Vector, VectorSource, no_such_field
+from .sources import ALL_FIELDS, Feature, LayerPath, PathLike, Vector, VectorSource, no_such_field
 
 UNREADABLE = "Check that the file is there, whole, and a vector layer."
 POINT, LINE, POLYGON = range(3)
@@ -29,19 +29,25 @@ def read_vector(source: VectorSource, parameter: str, field: str | None = None) 
     """A layer's features, each with its value of `field`."""
     if isinstance(source, Vector):
         return replace(source, crs=source.crs and as_text(spatial_reference(source.crs)))
+    name = os.path.basename(source)
+    title = f"{parameter} {name!r}"
+    _dataset, layer = open_layer(source, title)
+    value_of = _reader(layer, field, title)
+    with checked(f"{title} cannot be read", UNREADABLE):
+        features = [Feature(row.GetFID(), wkb_of(row), value_of(row)) for row in layer]
+    stored = LayerPath(LayerPath.parse(source).path, layer.GetName())
+    return Vector(name, as_text(layer.GetSpatialRef()), features, stored)
+
+
+def open_layer(source: PathLike, title: str) -> tuple[gdal.Dataset, ogr.Layer]:
+    """The layer lives only as long as its dataset."""
     origin = LayerPath.parse(source)
-    name = os.path.basename(str(origin))
-    with checked(f"{parameter} {name!r} cannot be opened", UNREADABLE):
+    with checked(f"{title} cannot be opened", UNREADABLE):
         dataset = open_layers(origin.path)
     if dataset.GetDriver().ShortName == "OSM":  # unread, its other layers would overflow
         origin = origin._replace(layer=origin.layer or "lines")
         dataset.ExecuteSQL(f"SET interest_layers = {origin.layer}")
-    layer = _chosen_layer(dataset, origin.layer, f"{parameter} {name!r}")
-    value_of = _reader(layer, field, f"{parameter} {name!r}")
-    with checked(f"{parameter} {name!r} cannot be read", UNREADABLE):
-        features = [Feature(row.GetFID(), _wkb(row), value_of(row)) for row in layer]
-    stored = LayerPath(origin.path, layer.GetName())
-    return Vector(name, as_text(layer.GetSpatialRef()), features, stored)
+    return dataset, _chosen_layer(dataset, origin.layer, title)
 
 
 def _chosen_layer(dataset: gdal.Dataset, wanted: str | None, title: str) -> ogr.Layer:
@@ -73,7 +79,7 @@ def _reader(layer: ogr.Layer, field: str | None, title: str) -> Callable[[ogr.Fe
     return lambda row: row.GetField(index)
 
 
-def _wkb(row: ogr.Feature) -> bytes | None:
+def wkb_of(row: ogr.Feature) -> bytes | None:
     geometry = row.GetGeometryRef()
     return None if geometry is None else bytes(geometry.ExportToIsoWkb())
 

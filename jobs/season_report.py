@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..core.simulation.outcome import Outcome
 from ..core.simulation.scores import mean_and_interval
 from ..geodata.charts import COLOURS, Backdrop, Curve, line_chart
 from ..geodata.image import Image
-from ..geodata.markup import Markup, page, table, tag
+from ..geodata.markup import Markup, figure_or_dash, page, table, tag
 from . import season_tables
 from .world import Known
 
@@ -41,10 +40,6 @@ def season_report(image: Image, known: Known, outcomes: Sequence[Outcome], setti
     )
 
 
-def _number(value: float, pattern: str = ".1f") -> str:
-    return format(value, pattern) if math.isfinite(value) else "\N{EN DASH}"
-
-
 def _charts(outcomes: Sequence[Outcome]) -> list[Markup]:
     def curve(outcome: Outcome, values: np.ndarray) -> Curve:
         days = slice(min(1, values.shape[1] - 1), None)
@@ -70,9 +65,12 @@ def _summary(outcomes: Sequence[Outcome]) -> list[Markup]:
             outcome.name,
             f"{row['days']:.3g}",
             f"{row['labels']:,.0f}",
-            f"{100 * row['error']:.1f} ± {_number(100 * row['error_interval'])}",
-            *(_number(100 * row[share]) for share in ("macro_f1", "lowest_error")),
-            *(_number(row[time]) for time in ("hours_to_use_up", "matched_on_day", "days_saved")),
+            f"{100 * row['error']:.1f} ± {figure_or_dash(100 * row['error_interval'])}",
+            *(figure_or_dash(100 * row[share]) for share in ("macro_f1", "lowest_error")),
+            *(
+                figure_or_dash(row[time])
+                for time in ("hours_to_use_up", "matched_on_day", "days_saved")
+            ),
         ]
         for outcome, row in zip(outcomes, season_tables.summary(outcomes, []))
     ]
@@ -89,7 +87,7 @@ def _days_needed(outcomes: Sequence[Outcome]) -> list[Markup]:
     best, first = min(mean.min() for mean in means), min(mean[:2][-1] for mean in means)
     goals = np.unique(np.ceil(np.linspace(best, first, GOALS)))[::-1]
     rows = [
-        [outcome.name, *(_number(outcome.day_reached(goal / 100)) for goal in goals)]
+        [outcome.name, *(figure_or_dash(outcome.day_reached(goal / 100)) for goal in goals)]
         for outcome in outcomes
     ]
     note = (
@@ -106,7 +104,10 @@ def _by_class(outcome: Outcome, known: Known, is_open: bool) -> Markup:
     measures = ("precision", "recall")
     headings = [f"{measure.capitalize()}, {moment}" for measure in measures for moment in moments]
     rows = [
-        [entry.name, *(_number(100 * records[i][measure]) for measure in measures for i in indices)]
+        [
+            entry.name,
+            *(figure_or_dash(100 * records[i][measure]) for measure in measures for i in indices),
+        ]
         for entry, indices in zip(
             known.legend.classes, groups(np.arange(len(records)) // len(moments))
         )

@@ -162,7 +162,7 @@ def _overridden(protocol: Protocol, **given: Any) -> Protocol:
 
 
 def _contenders(protocol: Protocol, shortlist: int) -> dict[tuple[str, str], Contender]:
-    models, strategies = _by_name(protocol.models), _by_name(protocol.strategies)
+    models, strategies = by_name(protocol.models), by_name(protocol.strategies)
     if not (models and strategies):
         raise TruthTrailError("Choose one or more of MODELS and of STRATEGIES, or leave them out.")
     return {
@@ -171,7 +171,7 @@ def _contenders(protocol: Protocol, shortlist: int) -> dict[tuple[str, str], Con
     }
 
 
-def _by_name(parts: Sequence[T] | Mapping[str, T]) -> Mapping[str, T]:
+def by_name(parts: Sequence[T] | Mapping[str, T]) -> Mapping[str, T]:
     if isinstance(parts, Mapping):
         return parts
     listed: Any = [parts] if isinstance(parts, str) else parts

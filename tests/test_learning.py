@@ -14,7 +14,12 @@ from truthtrail.core.learning.bands import fit_best_basis, fit_pca
 from truthtrail.core.learning.features import Examples, FeatureSpace, Group
 from truthtrail.core.learning.filters import box_sum, trimmed
 from truthtrail.core.learning.gaussian_process import JITTER, GaussianProcess
-from truthtrail.core.learning.kernel import NOISE_VARIANCE, LocalSum, local_covariance
+from truthtrail.core.learning.kernel import (
+    NOISE_VARIANCE,
+    LocalSum,
+    local_correlation,
+    scene_kernel,
+)
 from truthtrail.core.learning.max_cut import MaxCut
 from truthtrail.core.learning.models import learner_for
 from truthtrail.core.learning.validation import deal_folds
@@ -40,7 +45,7 @@ def blobs(count, class_count=3, seed=0, patch_size=1):
 
 
 def prior(process, a, b):
-    a, b = process.projection(a).T, process.projection(b).T
+    a, b = process.kernel.metric(a).T, process.kernel.metric(b).T
     return 4 + np.linalg.norm(a, axis=1)[:, None] + np.linalg.norm(b, axis=1) - cdist(a, b)
 
 
@@ -90,7 +95,7 @@ def test_every_model_gives_probabilities_that_follow_the_labels(model, count, cl
 
 def test_the_process_has_the_textbook_covariance():
     space, examples = blobs(40)
-    process = GaussianProcess(space, examples, rng_for(0))
+    process = GaussianProcess(scene_kernel(space), examples, rng_for(0))
     a, b = space.sample[:, :30], space.sample[:, 20:70]
     expected = posterior(process, examples.features, [NOISE_VARIANCE] * 40, a, b)
     np.testing.assert_allclose(process.covariances(a, b)[0], expected, atol=0.02)
@@ -99,7 +104,7 @@ def test_the_process_has_the_textbook_covariance():
 def test_held_out_classes_are_those_of_a_fit_without_the_patch():
     space, examples = blobs(90, patch_size=3)
     noisy = Examples(examples.features, rng_for(1).integers(0, 3, 30).repeat(3), examples.patches)
-    process = GaussianProcess(space, noisy, rng_for(0))
+    process = GaussianProcess(scene_kernel(space), noisy, rng_for(0))
     one_hot = np.eye(3)[noisy.classes]
     base, scores = 1 / 3, np.empty((90, 3))
     for patch in range(30):
@@ -116,13 +121,17 @@ def test_labels_beyond_the_inducing_points_still_count(monkeypatch):
     space, examples = blobs(3000)
     wrong = np.where(np.arange(3000) % 5 < 2, rng_for(0).integers(0, 3, 3000), examples.classes)
     noisy = Examples(examples.features, wrong, examples.patches)
-    shares = GaussianProcess(space, noisy, rng_for(0)).classifier().probabilities(space.sample)
+    shares = (
+        GaussianProcess(scene_kernel(space), noisy, rng_for(0))
+        .classifier()
+        .probabilities(space.sample)
+    )
     assert np.mean(shares.argmax(axis=0) == np.arange(500) % 3) > 0.95
 
 
 def test_a_site_is_worth_the_variance_that_it_removes_given_those_taken():
     space, examples = blobs(20)
-    process = GaussianProcess(space, examples, rng_for(0))
+    process = GaussianProcess(scene_kernel(space), examples, rng_for(0))
     sites, targets = space.sample[:, :15], space.sample[:, 100:160]
     weights = rng_for(0).random(60)
 
@@ -152,7 +161,7 @@ def test_passing_over_far_anchors_changes_no_local_sum(seed):
     anchors, positions = (rng.integers(10_000, 10_400, (2, n)).astype("f4") for n in (60, 3000))
     weights = rng.normal(size=(3, 60)).astype("f4")
     taper = 0.75 * np.maximum(1 - cdist(anchors.T, positions.T) / 45, 0) ** 4
-    np.testing.assert_allclose(local_covariance(anchors, positions), taper, atol=1e-5)
+    np.testing.assert_allclose(local_correlation(anchors, positions), taper, atol=1e-5)
     np.testing.assert_allclose(LocalSum(weights, anchors)(positions), weights @ taper, atol=1e-4)
 
 

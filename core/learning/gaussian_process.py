@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -12,18 +13,8 @@ from scipy.optimize import minimize_scalar
 from ..keys import groups, turns
 from ..linear import product
 from .classifier import Classifier, softmax
-from .features import POSITION, Examples, FeatureSpace
-from .kernel import (
-    LOCAL_NOISE_VARIANCE,
-    LOCAL_VARIANCE,
-    NOISE_VARIANCE,
-    LocalSum,
-    SmoothSum,
-    fit_metric,
-    local_covariance,
-    smooth_covariance,
-    smooth_variance,
-)
+from .features import Examples
+from .kernel import Kernel
 
 MOST_INDUCING_POINTS = 800
 EXAMPLES_AT_ONCE = 4096
@@ -41,12 +32,10 @@ class GaussianProcess:
     whose weights have the precision P = I + sum of b b' / noise over the examples.
     """
 
-    def __init__(self, space: FeatureSpace, examples: Examples, rng: np.random.Generator) -> None:
-        self._examples, self._is_local = examples, space.has_position
-        self.projection = fit_metric(space)
-        self.noise = NOISE_VARIANCE + self._is_local * LOCAL_NOISE_VARIANCE
+    def __init__(self, kernel: Kernel, examples: Examples, rng: np.random.Generator) -> None:
+        self.kernel, self._examples = kernel, examples
         self._inducing = examples.features[:, _varied_order(examples, rng)[:MOST_INDUCING_POINTS]]
-        self._whitening = _inverse_root(self._prior(self._inducing, self._inducing))
+        self._whitening = _inverse_root(self.kernel(self._inducing, self._inducing))
         precision = np.eye(len(self._whitening))
         for _, basis, noise in self._batches():
             precision += product(basis / noise, basis.T)
@@ -58,48 +47,50 @@ class GaussianProcess:
 
         A target stands for all the ground that looks like it, so it has no local part.
         """
-        unexplained = product(self._spread, self._whitening)
-        explained = product(self._whitening.T, self._whitening) - product(
-            unexplained.T, unexplained
-        )
-        at_sites = self._prior(self._inducing, sites)
-        weights = product(explained, at_sites).astype(np.float32)
+        at_sites = self.kernel(self._inducing, sites)
+        weights = product(self._explained, at_sites).astype(np.float32)
+        smooth = self.kernel.smooth
         return (
-            self._smooth(targets, sites) - product(self._smooth(targets, self._inducing), weights),
-            self._prior(sites, sites) - product(at_sites.T, weights),
+            smooth(targets, sites) - product(smooth(targets, self._inducing), weights),
+            self.kernel(sites, sites) - product(at_sites.T, weights),
         )
+
+    def variances(self, sites: np.ndarray) -> np.ndarray:
+        at_sites = self.kernel(self._inducing, sites)
+        explained = np.einsum("zs,zs->s", product(self._explained, at_sites), at_sites)
+        return np.maximum(self.kernel.variances(sites) - explained, 1e-9)
+
+    def regression(self, targets: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """The posterior mean of any (k, examples) values, for a kernel without a local part."""
+        weights = product(self._weights(targets), self._whitening)
+        smooth, _ = self.kernel.sums(weights, self._inducing)
+        return lambda vectors: smooth(self.kernel.metric(vectors))
 
     def classifier(self) -> Classifier:
         """The posterior mean as probabilities, calibrated on each patch as seen from the rest."""
         examples = self._examples
         count = examples.class_count
         targets = (examples.classes == np.arange(count)[:, None]) - 1 / count
-        evidence = np.zeros((count, len(self._spread)))
-        for batch, basis, noise in self._batches():
-            evidence += product(targets[:, batch] / noise, basis.T)
-        weights = product(evidence, self._spread.T, self._spread)
+        weights = self._weights(targets)
         held_out = self._held_out_scores(weights, targets)
         link = _calibrate(held_out, examples)
-        weights = product(weights, self._whitening)
+        smooth, local = self.kernel.sums(product(weights, self._whitening), self._inducing)
         return Classifier(
-            count,
-            self.projection,
-            SmoothSum(weights, self.projection(self._inducing)),
-            link,
-            LocalSum(weights.astype(np.float32), self._inducing[POSITION])
-            if self._is_local
-            else None,
-            link(held_out).argmax(axis=0),
+            count, self.kernel.metric, smooth, link, local, link(held_out).argmax(axis=0)
         )
 
-    def _smooth(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return smooth_covariance(self.projection(a), self.projection(b))
+    @cached_property
+    def _explained(self) -> np.ndarray:
+        """E, such that the examples take k(a, Z) E k(Z, b) off the prior covariance."""
+        unexplained = product(self._spread, self._whitening)
+        return product(self._whitening.T, self._whitening) - product(unexplained.T, unexplained)
 
-    def _prior(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        covariance = self._smooth(a, b)
-        if self._is_local:
-            covariance += local_covariance(a[POSITION], b[POSITION])
-        return covariance
+    def _weights(self, targets: np.ndarray) -> np.ndarray:
+        """The (k, inducing) weights of the basis that fit (k, examples) targets."""
+        evidence = np.zeros((len(targets), len(self._spread)))
+        for batch, basis, noise in self._batches():
+            evidence += product(targets[:, batch] / noise, basis.T)
+        return product(evidence, self._spread.T, self._spread)
 
     def _held_out_scores(self, weights: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Each example's (classes, n) scores had its patch been left out, without refitting.
@@ -126,10 +117,10 @@ class GaussianProcess:
         batch_of_patch = np.cumsum(np.bincount(examples.patches)) // EXAMPLES_AT_ONCE
         for batch in groups(batch_of_patch[examples.patches]):
             features = examples.features[:, batch]
-            basis = product(self._whitening, self._prior(self._inducing, features))
-            prior = smooth_variance(self.projection(features)) + self._is_local * LOCAL_VARIANCE
+            basis = product(self._whitening, self.kernel(self._inducing, features))
+            prior = self.kernel.variances(features)
             beyond_inducing = np.maximum(prior - np.square(basis).sum(axis=0), 0)
-            yield batch, basis, self.noise + beyond_inducing
+            yield batch, basis, self.kernel.noise + beyond_inducing
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..linear import Projection, multiply, principal_axes, product
-from .features import FeatureSpace, Group
+from .features import POSITION, FeatureSpace, Group
 
 DIMENSIONS = 22
 MEAN_VARIANCE = 4.0  # of a class's score at the scene's mean
@@ -24,6 +24,48 @@ LOCAL_NOISE_VARIANCE = 0.2  # more, where a pixel shares its features with its n
 # Together these keep a squared distance positive, which saves a pass over the largest array.
 LEAST_SQUARED_DISTANCE, ROUNDING_ROOM = 1e-4, 1e-5
 ANCHORS_AT_ONCE, PIXELS_AT_ONCE = 80, 1440
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """smooth_covariance + linear x the dot product, both in the metric, + the local part."""
+
+    metric: Projection
+    noise: float
+    local_variance: float = 0  # above 0, vectors end with a position
+    linear: float = 0
+
+    def smooth(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        a, b = self.metric(a), self.metric(b)
+        covariance = smooth_covariance(a, b)
+        if self.linear:
+            covariance += product(self.linear * a.T, b)
+        return covariance
+
+    def __call__(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The (m, n) covariance of (features, m) and (features, n)."""
+        covariance = self.smooth(a, b)
+        if self.local_variance:
+            covariance += self.local_variance * local_correlation(a[POSITION], b[POSITION])
+        return covariance
+
+    def variances(self, vectors: np.ndarray) -> np.ndarray:
+        points = self.metric(vectors)
+        linear = self.linear * np.square(points).sum(axis=0)
+        return smooth_variance(points) + linear + self.local_variance
+
+    def sums(self, weights: np.ndarray, anchors: np.ndarray) -> tuple[SmoothSum, LocalSum | None]:
+        """`weights @ self(anchors, vectors)` in two parts: of the metric, and of position."""
+        smooth = SmoothSum(weights, self.metric(anchors), self.linear)
+        if not self.local_variance:
+            return smooth, None
+        return smooth, LocalSum((self.local_variance * weights).astype("f4"), anchors[POSITION])
+
+
+def scene_kernel(space: FeatureSpace) -> Kernel:
+    if space.has_position:
+        return Kernel(fit_metric(space), NOISE_VARIANCE + LOCAL_NOISE_VARIANCE, LOCAL_VARIANCE)
+    return Kernel(fit_metric(space), NOISE_VARIANCE)
 
 
 def fit_metric(space: FeatureSpace) -> Projection:
@@ -75,7 +117,7 @@ def smooth_variance(points: np.ndarray) -> np.ndarray:
     )
 
 
-def local_covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def local_correlation(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Askey's (1 - distance / reach)^4, as (m, n), for (2, m) and (2, n) pixel positions.
 
     What the features cannot explain, such as an odd field, comes in patches. Beyond the reach
@@ -88,17 +130,18 @@ def local_covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     taper *= taper > 0
     taper *= taper
     taper *= taper
-    taper *= LOCAL_VARIANCE / LOCAL_REACH**4
+    taper *= 1 / LOCAL_REACH**4
     return taper
 
 
 class SmoothSum:
-    """`weights @ smooth_covariance(anchors, points)`, a cacheful at a time.
+    """`weights @` the smooth and linear covariance of anchors with points, a cacheful at a time.
 
     Mapping spends its time here.
     """
 
-    def __init__(self, weights: np.ndarray, anchors: np.ndarray) -> None:
+    def __init__(self, weights: np.ndarray, anchors: np.ndarray, linear: float = 0) -> None:
+        self._slopes = (linear * weights @ anchors.T).astype(np.float32) if linear else None
         # The term |point| is the distance to one more anchor, at the origin.
         self._constant = (weights @ (_lengths(anchors) + MEAN_VARIANCE)).astype(np.float32)[:, None]
         self._weights = np.column_stack([-weights, weights.sum(axis=1)]).astype(np.float32)
@@ -107,6 +150,8 @@ class SmoothSum:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         lifted = _lifted(points)
         sums = np.repeat(self._constant, points.shape[1], axis=1)
+        if self._slopes is not None:
+            sums += multiply(self._slopes, points)
         for pixels in _slices(points.shape[1], PIXELS_AT_ONCE):
             for anchors in _slices(len(self._anchors), ANCHORS_AT_ONCE):
                 distances = multiply(self._anchors[anchors], lifted[:, pixels])
@@ -117,7 +162,7 @@ class SmoothSum:
 
 @dataclass(frozen=True)
 class LocalSum:
-    """`weights @ local_covariance(anchors, positions)`, passing over anchors out of reach."""
+    """`weights @ local_correlation(anchors, positions)`, passing over anchors out of reach."""
 
     weights: np.ndarray
     anchors: np.ndarray
@@ -131,7 +176,7 @@ class LocalSum:
             near = (np.abs(np.clip(self.anchors, low, high) - self.anchors) < LOCAL_REACH).all(
                 axis=0
             )
-            covariance = local_covariance(self.anchors[:, near], some)
+            covariance = local_correlation(self.anchors[:, near], some)
             sums[:, order[piece]] = multiply(self.weights[:, near], covariance)
         return sums
 

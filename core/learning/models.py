@@ -16,6 +16,7 @@ from ..linear import Projection
 from .classifier import Classifier
 from .features import POSITION, Examples, FeatureSpace
 from .gaussian_process import GaussianProcess
+from .kernel import scene_kernel
 
 
 class Estimator(Protocol):
@@ -46,7 +47,7 @@ def learner_for(model: str | Estimator) -> Learner:
 def fit_gaussian_process(
     space: FeatureSpace, examples: Examples, rng: np.random.Generator
 ) -> Classifier:
-    return GaussianProcess(space, examples, rng).classifier()
+    return GaussianProcess(scene_kernel(space), examples, rng).classifier()
 
 
 def fit_lda(space: FeatureSpace, examples: Examples, rng: np.random.Generator) -> Classifier:

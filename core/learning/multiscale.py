@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..linear import Projection, first_equal, squared_distances
+from ..linear import Projection, first_equal
 from ..windows import Window
+from .clusters import cluster_centres
 from .features import FeatureBlock, Group
 from .filters import box_sum, cell_sum, trimmed
 
@@ -38,7 +39,7 @@ class Multiscale:
     has_position = True
 
     def __init__(self, sample: np.ndarray, rng: np.random.Generator) -> None:
-        centres = _cluster_centres(sample.astype(float), rng)
+        centres = cluster_centres(sample.astype(float), CLUSTERS, rng)
         # The nearest centre c is the one with the largest x.c - |c|^2 / 2.
         self._closeness = Projection.about(
             np.zeros(len(sample)), centres.T, -np.square(centres).sum(axis=0) / 2
@@ -118,19 +119,3 @@ def _local_means(components: np.ndarray, weight: np.ndarray) -> np.ndarray:
 def _position(window: Window) -> np.ndarray:
     top, left, bottom, right = window
     return np.mgrid[top:bottom:CELL, left:right:CELL].astype(np.float32)
-
-
-def _cluster_centres(sample: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The (components, clusters) centres of k-means, from a k-means++ start."""
-    sample = sample[:, :5000]
-    centres = sample[:, :1]
-    gaps = np.square(sample - centres).sum(axis=0)
-    while centres.shape[1] < CLUSTERS and gaps.max() > 1e-9:
-        chosen = sample[:, [rng.choice(len(gaps), p=gaps / gaps.sum())]]
-        centres = np.hstack([centres, chosen])
-        gaps = np.minimum(gaps, np.square(sample - chosen).sum(axis=0))
-    for _step in range(15):
-        members = np.eye(centres.shape[1])[squared_distances(sample, centres).argmin(axis=1)]
-        sizes = members.sum(axis=0)
-        centres = np.where(sizes > 0, sample @ members / np.maximum(sizes, 1), centres)
-    return centres

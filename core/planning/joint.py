@@ -52,12 +52,17 @@ class VarianceReduction:
     """
 
     def __init__(
-        self, with_targets: np.ndarray, with_sites: np.ndarray, weights: np.ndarray
+        self,
+        with_targets: np.ndarray,
+        with_sites: np.ndarray,
+        weights: np.ndarray,
+        noise: float = NOISE,
     ) -> None:
         """From (targets, sites) and (sites, sites) covariances, and the targets' weights."""
+        self._noise = noise
         shares = np.sqrt(weights / weights.sum()).astype(np.float32)
         self._with_targets, self._with_sites = with_targets * shares[:, None], with_sites
-        self._variance = np.diag(self._with_sites).astype(float)
+        self.variances = np.diag(self._with_sites).astype(float)
         self._energy = np.square(self._with_targets).sum(axis=0, dtype=float)
         # Each taken site subtracts an outer product from the covariances. Its factors are
         # kept instead, which spares a pass over both matrices at every step.
@@ -66,17 +71,17 @@ class VarianceReduction:
 
     @property
     def values(self) -> np.ndarray:
-        return np.maximum(self._energy, 0) / (self._variance + NOISE)
+        return np.maximum(self._energy, 0) / (self.variances + self._noise)
 
     def take(self, site: int) -> None:
         """Condition every covariance on a label at `site`."""
         overlap = self._site_factors[:, site]
-        deviation = np.sqrt(self._variance[site] + NOISE)
+        deviation = np.sqrt(self.variances[site] + self._noise)
         on_targets = (self._with_targets[:, site] - overlap @ self._target_factors) / deviation
         on_sites = (self._with_sites[site] - overlap @ self._site_factors) / deviation
         shared = on_targets.astype(np.float32) @ self._with_targets
         shared = shared - self._target_factors @ on_targets @ self._site_factors
         self._energy += on_sites * (on_sites * (on_targets @ on_targets) - 2 * shared)
-        self._variance -= np.square(on_sites)
+        self.variances -= np.square(on_sites)
         self._target_factors = np.vstack([self._target_factors, on_targets])
         self._site_factors = np.vstack([self._site_factors, on_sites])

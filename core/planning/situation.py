@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -11,6 +12,7 @@ import numpy as np
 from ..learning.classifier import Classifier
 from ..learning.features import Examples, FeatureSpace
 from ..learning.gaussian_process import GaussianProcess
+from ..learning.kernel import Kernel, scene_kernel
 from ..learning.models import Learner, fit_gaussian_process
 from ..progress import Monitor
 from ..routing.greedy import Itinerary
@@ -23,8 +25,14 @@ class Knowledge:
     """What the labels so far say about a scene. Each model is fitted when it is first needed."""
 
     def __init__(
-        self, space: FeatureSpace, examples: Examples, learner: Learner, seed: int
+        self,
+        space: FeatureSpace,
+        examples: Examples,
+        learner: Learner,
+        seed: int,
+        kernel_for: Callable[[FeatureSpace], Kernel] = scene_kernel,
     ) -> None:
+        self._kernel_for = kernel_for
         self.space, self.examples, self.learner, self._seed = space, examples, learner, seed
 
     def expecting(self, features: np.ndarray) -> Knowledge:
@@ -40,14 +48,15 @@ class Knowledge:
             np.pad(known.classes, (0, count)),
             np.append(known.patches, known.patches.max(initial=-1) + 1 + np.arange(count)),
         )
-        ahead = Knowledge(self.space, examples, self.learner, self._seed)
+        ahead = Knowledge(self.space, examples, self.learner, self._seed, self._kernel_for)
         ahead.classifier = self.classifier
         return ahead
 
     @cached_property
     def process(self) -> GaussianProcess:
         """The source of covariances, whichever model gives the probabilities."""
-        return GaussianProcess(self.space, self.examples, np.random.default_rng(self._seed))
+        kernel = self._kernel_for(self.space)
+        return GaussianProcess(kernel, self.examples, np.random.default_rng(self._seed))
 
     @cached_property
     def classifier(self) -> Classifier | None:

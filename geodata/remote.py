@@ -1,0 +1,37 @@
+"""Reading an image over the network."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from osgeo import gdal
+
+from ..core.errors import TruthTrailError
+from .failures import checked
+from .sources import without_secrets
+
+# Each holds on the reading thread alone, and only where the user has not set it.
+OPTIONS = {
+    "GDAL_HTTP_CONNECTTIMEOUT": "30",
+    "GDAL_HTTP_LOW_SPEED_TIME": "60",  # seconds without a byte, after which a download has failed
+    "GDAL_HTTP_LOW_SPEED_LIMIT": "1",
+}
+
+
+@contextmanager
+def downloading(path: str, problem: str) -> Iterator[None]:
+    """Turn a failed download into an error, and let the next attempt start afresh."""
+    ours = [name for name in OPTIONS if gdal.GetConfigOption(name) is None]
+    for name in ours:
+        gdal.SetThreadLocalConfigOption(name, OPTIONS[name])
+    try:
+        with checked(problem, "Check the address and the connection, and run again."):
+            yield
+    except TruthTrailError as error:
+        gdal.VSICurlClearCache()  # else GDAL would remember the failure
+        address, shown = (text.removeprefix("/vsicurl/") for text in (path, without_secrets(path)))
+        raise TruthTrailError(str(error).replace(address, shown)) from None
+    finally:
+        for name in ours:
+            gdal.SetThreadLocalConfigOption(name, None)

@@ -1,0 +1,1 @@
+"""The sources of tile features: image windows, an image network, a point cloud."""

@@ -1,0 +1,198 @@
+"""The job `sense`: which tiles to label, and which to acquire."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core import options
+from ..core.errors import TruthTrailError, counted, require_integer
+from ..core.learning.models import Estimator
+from ..core.progress import LOGGING, Monitor
+from ..core.sensing.pool import Market, Pool, Terrain, without_gaps
+from ..core.sensing.rounds import Choice, Eve, Method
+from ..core.sensing.strategy import Strategy
+from ..geodata import map_files, tables
+from ..geodata.campaign import Campaign
+from ..geodata.legend import Legend, MapClass
+from ..geodata.outputs import Outputs
+from ..geodata.sites import Selection, TileSites
+from ..geodata.sources import PathLike, VectorSource
+from .acquisition import acquire as acquire_tiles
+from .acquisition import open_campaign, stored_features, supply_for
+from .entropy_field import write_field
+from .supply import Supply
+from .terms import Terms
+from .tile_sites import FEATURES, field_names, read_features, read_tile_sites, spare_labels
+
+MOST_AT_ONCE = 2000  # sites to label, or to acquire, in one round
+Acquired = Mapping[int, Any]  # by site: its features, or None for an empty tile
+
+
+@dataclass(frozen=True)
+class Sensing:
+    to_label: Selection
+    to_acquire: Selection
+    predicted: Selection | None  # None until some site has a label, or unless asked for
+    legend: list[MapClass]
+    cost: float  # of `to_acquire`
+    files: dict[str, str]  # by output name, such as "TO_LABEL"
+
+
+def sense(
+    sites: VectorSource,
+    feature_fields: Sequence[str] | str | None = None,
+    class_field: str = "class",
+    *,
+    to_label: PathLike | None = None,
+    to_acquire: PathLike | None = None,
+    entropy: PathLike | None = None,
+    predicted: PathLike | bool | None = None,
+    campaign: PathLike | None = None,
+    acquire: bool = True,
+    strategy: str | Strategy = options.SENSING_STRATEGIES[0],
+    model: str | Estimator | None = None,
+    batch: int = 1,
+    tiles: int | None = None,
+    start: int = options.START_TILES,
+    seed: int = options.SEED,
+    workers: int | None = None,
+    monitor: Monitor = LOGGING,
+    **others: Any,
+) -> Sensing:
+    """Play one round, and write the outputs that are given a path.
+
+    The arguments are the Processing algorithm's parameters, in lower case. `Terms` lists those
+    for prices and side information, and `Supply` those for a source. With `predicted=True`,
+    the predictions are returned but not written.
+    """
+    require_integer("BATCH", batch, 0, MOST_AT_ONCE // options.TILES_PER_LABEL)
+    tiles = options.TILES_PER_LABEL * batch if tiles is None else tiles
+    require_integer("TILES", tiles, 0, MOST_AT_ONCE)
+    require_integer("START", start, 1, MOST_AT_ONCE)
+    require_integer("SEED", seed, 0, 2**31 - 1)
+    method, terms = Method.of(strategy, model), Terms.taken_from(others)
+    supply, fields = Supply(**others), field_names(feature_fields)
+    _require_one_store(fields, campaign, supply)
+    with Outputs() as outputs:
+        file = None if isinstance(predicted, bool) else predicted
+        targets = {"TO_LABEL": to_label, "TO_ACQUIRE": to_acquire, "PREDICTED": file}
+        drafts = outputs.draft_all(targets, tables.DRIVERS)
+        rasters = outputs.draft_all({"ENTROPY": entropy}, map_files.SUFFIXES)
+        wanted = [class_field, *terms.fields, *([] if campaign else fields)]
+        known = read_tile_sites("SITES", sites, wanted, outputs, monitor.part(0, 0))
+        known.require_some()
+        legend, classes = known.classes(class_field, monitor)
+        for draft in drafts.values():
+            spare_labels(draft, class_field, known, classes)
+        setting = _Setting(terms.terrain(known, outputs, monitor), terms.market(known), classes)
+        store = _campaign(campaign, supply, known, outputs)
+        acquired = stored_features(store, known) if store else read_features(known, fields)
+
+        eve = Eve(setting.pool(acquired), method, (seed,), monitor.part(0.1, 0.4))
+        before, choice = eve.pool, eve.choose(batch, tiles, start)
+        supply = supply_for(store, supply)
+        is_fetched = bool(store and acquire and supply.has_source)
+        if store and is_fetched and len(choice.acquire):
+            with supply.open(store.arrays, outputs, monitor) as source:
+                part = monitor.part(0.4, 0.7)
+                acquire_tiles(store, supply, source, known, choice.acquire, workers, part)
+            acquired = stored_features(store, known)
+            eve = Eve(setting.pool(acquired), method, (seed,), monitor.part(0.7, 0.8))
+            choice = _labelable(choice, eve, batch if before.is_labelled.any() else start)
+
+        def selection(chosen: np.ndarray) -> Selection:
+            return Selection(known, chosen).with_features(FEATURES, acquired if store else None)
+
+        layers = {"TO_LABEL": selection(choice.label), "TO_ACQUIRE": selection(choice.acquire)}
+        if not legend.classes and (predicted or entropy):
+            monitor.info("Predictions and entropy are skipped until a site has a label.")
+        if legend.classes and predicted:
+            layers["PREDICTED"] = _predictions(known, eve, legend)
+        for name in layers.keys() & drafts.keys():
+            tables.write_table(layers[name], drafts[name], monitor.part(0.9, 0.9))
+        if legend.classes and rasters:
+            write_field(eve, known, rasters, monitor.part(0.9, 1))
+        monitor.advance(1)
+        files = outputs.publish()
+    cost = _report(before, choice, tiles, is_fetched, monitor)
+    chosen = layers["TO_LABEL"], layers["TO_ACQUIRE"]
+    return Sensing(*chosen, layers.get("PREDICTED"), legend.classes, cost, files)
+
+
+def _require_one_store(fields: list[str], campaign: PathLike | None, supply: Supply) -> None:
+    if campaign and fields not in ([], [FEATURES]):
+        raise TruthTrailError("The features are the CAMPAIGN's. Leave it or FEATURE_FIELDS out.")
+    if not campaign and supply.has_source:
+        raise TruthTrailError("Name a CAMPAIGN file. It keeps the features that a round acquires.")
+    if not (campaign or fields):
+        raise TruthTrailError("Give FEATURE_FIELDS, or the CAMPAIGN that keeps the features.")
+
+
+def _campaign(
+    path: PathLike | None, supply: Supply, sites: TileSites, outputs: Outputs
+) -> Campaign | None:
+    """A campaign that is not there is started only with a source, as its name may be mistyped."""
+    if not path:
+        return None
+    return open_campaign(path, outputs) or (
+        Campaign.create(path, sites.crs, {}) if supply.has_source else Campaign(path)
+    )
+
+
+@dataclass(frozen=True)
+class _Setting:
+    terrain: Terrain
+    market: Market
+    classes: np.ndarray
+
+    def pool(self, acquired: Acquired) -> Pool:
+        is_open = np.ones(len(self.classes), bool)
+        is_open[list(acquired)] = False
+        sites = [site for site, vector in sorted(acquired.items()) if vector is not None]
+        features = np.zeros((1, 0))
+        if sites:
+            features = without_gaps(np.column_stack([acquired[site] for site in sites]))
+        count = int(self.classes.max()) + 1
+        return Pool(
+            self.terrain, self.market, is_open, np.array(sites, int), features, self.classes, count
+        )
+
+
+def _labelable(choice: Choice, after: Eve, count: int) -> Choice:
+    """Drop tiles that turned out empty. If too few are left, the new tiles make up the number."""
+    kept = choice.label[np.isin(choice.label, after.pool.acquired)]
+    return choice._replace(label=kept if len(kept) >= count else after.to_label(count))
+
+
+def _predictions(sites: TileSites, eve: Eve, legend: Legend) -> Selection:
+    classes, entropies = eve.predictions()
+    values = np.array([legend.value(index) for index in range(len(legend.classes))], object)
+    basis = np.full(len(sites), "nearby", object)
+    basis[eve.pool.acquired], basis[eve.pool.classes >= 0] = "features", "label"
+    added: Any = {
+        "predicted": (int if legend.is_numeric else str, values[classes]),
+        "entropy": (float, entropies.tolist()),
+        "basis": (str, basis),
+    }
+    return Selection(sites, np.arange(len(sites)), added)
+
+
+def _report(pool: Pool, choice: Choice, tiles: int, is_fetched: bool, monitor: Monitor) -> float:
+    """Say what to do next, and what the round's tiles cost."""
+    closed = np.flatnonzero(~pool.is_open)
+    total = pool.market.cost(np.append(closed, choice.acquire))
+    cost = total - pool.market.cost(closed)
+    bill = f", for {cost:,.2f}; that makes {total:,.2f} in all" * bool(pool.market.prices.any())
+    verb = "Acquired" if is_fetched else "To acquire:"
+    monitor.info(f"{verb} {counted(len(choice.acquire), 'site')}{bill}.")
+    monitor.info(f"To label: {counted(len(choice.label), 'site')}.")
+    if pool.is_labelled.any() and len(choice.acquire) < tiles:
+        is_used_up = pool.is_open.sum() == len(choice.acquire)
+        monitor.warn("No site is left to acquire." if is_used_up else "SPENDING_LIMIT is reached.")
+    if not len(choice.label) and len(choice.acquire) and not is_fetched:
+        monitor.info("Every acquired site has a label. Acquire the new ones, and run again.")
+    return cost

@@ -1,0 +1,114 @@
+"""The job `features`: tiles, and the features of those that are asked for."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core import options
+from ..core.errors import TruthTrailError, counted, look_up
+from ..core.progress import LOGGING, Monitor
+from ..geodata.campaign import Campaign
+from ..geodata.outputs import Outputs
+from ..geodata.sites import Selection, TileSites
+from ..geodata.sources import PathLike, VectorSource
+from ..geodata.tables import write_table
+from ..geodata.tiles.outlines import Footprints
+from .acquisition import acquire as acquire_tiles
+from .acquisition import open_campaign, stored_features, supply_for
+from .supply import Supply
+from .tile_sites import FEATURES, Tiling, read_tile_sites, sites_or_grid, spare_labels
+
+
+@dataclass(frozen=True)
+class Features:
+    sites: Selection  # all of them, with the field `features`
+    computed: int  # tiles, in this run
+    files: dict[str, str]  # by output name, such as "OUTPUT"
+
+
+def features(
+    campaign: PathLike,
+    sites: VectorSource | None = None,
+    *,
+    output: PathLike | None = None,
+    area: VectorSource | None = None,
+    to_acquire: VectorSource | None = None,
+    acquire: str = options.ACQUISITIONS[0],
+    workers: int | None = None,
+    monitor: Monitor = LOGGING,
+    **supply: Any,
+) -> Features:
+    """Compute the features that are asked for and that the campaign lacks. It starts if need be.
+
+    The arguments are the Processing algorithm's parameters, in lower case. `Supply` lists those
+    for the source.
+    """
+    look_up("ACQUIRE", acquire, dict.fromkeys(options.ACQUISITIONS))
+    with Outputs() as outputs, ExitStack() as opened:
+        drafts = outputs.draft_all({"OUTPUT": output}, (".gpkg",))
+        store = open_campaign(campaign, outputs)
+        given = supply_for(store, Supply(**supply))
+        memory, source = store.arrays if store else {}, None
+        if given.has_source:
+            source = opened.enter_context(given.open(memory, outputs, monitor.part(0, 0)))
+        grid = Tiling(source, area, given.tile_size)
+        tiles = sites_or_grid(sites, [], grid, outputs, monitor.part(0, 0))
+        for draft in drafts.values() if sites is None else ():
+            spare_labels(draft, "class", tiles, np.full(len(tiles), -1))
+
+        chosen = np.arange(len(tiles) if acquire == "all" or (acquire == "given" and sites) else 0)
+        if acquire == "given" and to_acquire is not None:
+            chosen = _among(tiles, to_acquire, given.tile_size, outputs, monitor.part(0, 0))
+        if len(chosen) and source is None:
+            raise TruthTrailError("There is no source of features. Give IMAGE or CLOUD.")
+        _refuse_foreign_features(tiles, store)
+        store = store or Campaign.create(campaign, tiles.crs, memory)
+        computed = 0
+        if source is not None:
+            computed = acquire_tiles(
+                store, given, source, tiles, chosen, workers, monitor.part(0, 0.9)
+            )
+        stored = stored_features(store, tiles)
+        every = Selection(tiles, np.arange(len(tiles))).with_features(FEATURES, stored)
+        for draft in drafts.values():
+            write_table(every, draft, monitor.part(0.9, 0.9))
+        monitor.advance(1)
+        files = {**outputs.publish(), "CAMPAIGN": str(campaign)}
+    have = sum(vector is not None for vector in stored.values())
+    monitor.info(f"Computed {counted(computed, 'tile')}. {have:,} of {len(tiles):,} have features.")
+    return Features(every, computed, files)
+
+
+def _among(
+    tiles: TileSites,
+    wanted: VectorSource,
+    tile_size: float | None,
+    outputs: Outputs,
+    monitor: Monitor,
+) -> np.ndarray:
+    asked = read_tile_sites("TO_ACQUIRE", wanted, [], outputs, monitor)
+    if not len(asked):
+        return np.empty(0, int)
+    places = Footprints.of(asked, np.arange(len(asked)), tile_size).places(tiles.crs)
+    found = tiles.places.matching(places)
+    if strangers := len(np.setdiff1d(places.matching(places), found)):
+        raise TruthTrailError(
+            f"{asked.title} has {counted(strangers, 'site')} that {tiles.title} lacks. Give the "
+            "SITES, or the TILE_SIZE and AREA, that they were chosen from."
+        )
+    return np.flatnonzero(found >= 0)
+
+
+def _refuse_foreign_features(tiles: TileSites, campaign: Campaign | None) -> None:
+    """They would be paid for again, and left out of the output."""
+    if FEATURES in map(str.lower, tiles.layer.fields):
+        known = list(stored_features(campaign, tiles)) if campaign else []
+        if foreign := len(np.setdiff1d(tiles.column(FEATURES).rows, known)):
+            raise TruthTrailError(
+                f"{tiles.title} has {counted(foreign, 'site')} whose field {FEATURES!r} is not "
+                "from this CAMPAIGN. Give the campaign that it is from, or rename the field."
+            )
