@@ -64,6 +64,11 @@ class Algorithm(QgsProcessingAlgorithm):
             for name, value in parameters.items()
         }
 
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        return super().checkParameterValues(self.preprocessParameters(parameters), context)
+
     def processAlgorithm(
         self,
         parameters: dict[str, Any],
@@ -76,6 +81,7 @@ class Algorithm(QgsProcessingAlgorithm):
             partial(_show_progress, feedback),
             feedback.isCanceled,
         )
+        parameters = self.preprocessParameters(parameters)  # `processing.run` does not
         self._results = Results(self, parameters, context)
         try:
             require("scipy", "TruthTrail")

@@ -130,6 +130,8 @@ def open_image(source: ImageSource, monitor: Monitor) -> Image:
     if isinstance(source, Raster):
         source = replace(source, path=by_ranges(source.path))
         name = os.path.basename(without_secrets(source.path))
+        if is_remote(source.path):  # GDAL would remember a download that failed or was cut off
+            gdal.VSICurlPartialClearCache(source.path)
     else:
         paths = [os.fspath(path) for path in source]
         name = ", ".join(map(os.path.basename, paths))

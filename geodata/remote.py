@@ -9,7 +9,7 @@ from osgeo import gdal
 
 from ..core.errors import TruthTrailError
 from .failures import checked
-from .sources import without_secrets
+from .sources import SECRETS
 
 # Each holds on the reading thread alone, and only where the user has not set it.
 OPTIONS = {
@@ -21,7 +21,7 @@ OPTIONS = {
 
 @contextmanager
 def downloading(path: str, problem: str) -> Iterator[None]:
-    """Turn a failed download into an error, and let the next attempt start afresh."""
+    """Turn a failed download into an error that shows no password."""
     ours = [name for name in OPTIONS if gdal.GetConfigOption(name) is None]
     for name in ours:
         gdal.SetThreadLocalConfigOption(name, OPTIONS[name])
@@ -29,9 +29,10 @@ def downloading(path: str, problem: str) -> Iterator[None]:
         with checked(problem, "Check the address and the connection, and run again."):
             yield
     except TruthTrailError as error:
-        gdal.VSICurlClearCache()  # else GDAL would remember the failure
-        address, shown = (text.removeprefix("/vsicurl/") for text in (path, without_secrets(path)))
-        raise TruthTrailError(str(error).replace(address, shown)) from None
+        message = str(error)
+        for secret in SECRETS.findall(path):
+            message = message.replace(secret, "")
+        raise TruthTrailError(message) from None
     finally:
         for name in ours:
             gdal.SetThreadLocalConfigOption(name, None)

@@ -12,6 +12,7 @@ from ..core.errors import TruthTrailError, listed
 
 PathLike = Union[str, "os.PathLike[str]"]
 ALL_FIELDS = "*"  # in place of a field's name
+SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")  # in an address: a password, and a query that signs it
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,12 @@ def is_remote(path: str) -> bool:
 
 
 def without_secrets(path: str) -> str:
-    """An address less its password and its query, which may be a signature.
+    """A path that may be shown and stored.
 
     >>> without_secrets("/vsicurl/https://me:word@example.org/a.tif?token=1")
     '/vsicurl/https://example.org/a.tif'
     """
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", path) if is_remote(path) else path
+    return SECRETS.sub("", path) if is_remote(path) else path
 
 
 def no_such_field(title: str, field: str, fields: list[str]) -> TruthTrailError:

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 from make_zip import make_zip
 
-OPTIONAL_LIBRARIES = ("sklearn", "networkx")
+OPTIONAL_LIBRARIES = ("sklearn", "networkx", "laspy", "onnx", "onnxruntime")
 
 
 class Profile:

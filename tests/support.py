@@ -113,8 +113,9 @@ def read_features(location):
     path, _, layer = str(location).partition("|layername=")
     store = open_layers(path)
     return [
-        {**row.items(), "xy": row.GetGeometryRef().GetPoints(2)}
+        {**row.items(), "xy": shape.GetPoints(2) if shape.GetDimension() < 2 else None}
         for row in store.GetLayer(layer or 0)
+        for shape in [row.GetGeometryRef()]
     ]
 
 

@@ -55,6 +55,23 @@ def test_the_zip_simulates_from_the_command_line(bare):
     assert "gp, us-tsp" in Path("report.html").read_text()
 
 
+def test_the_zip_runs_a_tile_campaign_from_the_command_line(bare):
+    source = {"IMAGE": SAMPLE / "image.tif", "TILE_SIZE": 456}
+    run = bare.qgis_process("features", **source, CAMPAIGN="c.gpkg", OUTPUT="tiles.gpkg")
+    assert run.returncode == 0, run.stderr
+    inputs = {"SITES": "tiles.gpkg", "CLASS_FIELD": "class", "CAMPAIGN": "c.gpkg"}
+    run = bare.qgis_process("sense", **inputs, TO_LABEL="to_label.gpkg")
+    assert run.returncode == 0, run.stderr
+    assert [bool(row["features"]) for row in read_features("to_label.gpkg")] == [True] * 10
+    trial = {"TRUTH": SAMPLE / "truth.tif", "ROUNDS": 2, "TRIALS": 2, "MODELS": "gp"}
+    run = bare.qgis_process("simulatesensing", **source, **trial, REPORT="report.html")
+    assert run.returncode == 0, run.stderr
+    assert "gp, random 8" in Path("report.html").read_text()
+    refusal = bare.qgis_process("features", **source, NETWORK="a.onnx", CAMPAIGN="c.gpkg")
+    assert "Running a network needs onnx, which is not installed" in refusal.stderr
+    assert "onnx onnxruntime huggingface_hub safetensors" in refusal.stderr
+
+
 def test_a_missing_library_gets_the_steps_to_install_it(bare):
     refusal = bare.qgis_process("map", **SAMPLE_INPUTS, MODEL="forest", CLASSES="classes.tif")
     assert refusal.returncode != 0

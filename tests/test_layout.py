@@ -61,6 +61,7 @@ def test_the_wheel_has_every_package_and_the_plugins_version():
 def test_every_choice_on_offer_exists():
     from truthtrail.core.learning import bands, context, models
     from truthtrail.core.planning import planner
+    from truthtrail.core.sensing import rounds
     from truthtrail.jobs import simulation
 
     assert tuple(models.MODELS) == options.MODELS
@@ -68,3 +69,4 @@ def test_every_choice_on_offer_exists():
     assert tuple(bands.REDUCTIONS) == options.REDUCTIONS
     assert tuple(simulation.PROTOCOLS) == options.PROTOCOLS
     assert tuple(planner.STRATEGIES) == options.STRATEGIES
+    assert tuple(rounds.STRATEGIES) == options.SENSING_STRATEGIES

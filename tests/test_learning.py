@@ -160,7 +160,7 @@ def test_passing_over_far_anchors_changes_no_local_sum(seed):
     rng = rng_for(seed)
     anchors, positions = (rng.integers(10_000, 10_400, (2, n)).astype("f4") for n in (60, 3000))
     weights = rng.normal(size=(3, 60)).astype("f4")
-    taper = 0.75 * np.maximum(1 - cdist(anchors.T, positions.T) / 45, 0) ** 4
+    taper = np.maximum(1 - cdist(anchors.T, positions.T) / 45, 0) ** 4
     np.testing.assert_allclose(local_correlation(anchors, positions), taper, atol=1e-5)
     np.testing.assert_allclose(LocalSum(weights, anchors)(positions), weights @ taper, atol=1e-4)
 

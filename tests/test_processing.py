@@ -1,5 +1,7 @@
 """The algorithms in a real QGIS."""
 
+from dataclasses import replace
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +39,10 @@ from support import (
     write_image,
     write_vector,
 )
+from tile_support import FIELDS, Plain, write_network
 
-from truthtrail.jobs import plan
+from benchmarks.file_server import served
+from truthtrail.jobs import plan, sense
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -250,3 +254,78 @@ def test_cancel_writes_nothing():
     with pytest.raises(QgsProcessingException, match="Cancelled"):
         run("map", feedback, CLASSES=here("classes.tif"))
     assert list(files_here()) == [Path("default.tif")]
+
+
+def run_only(algorithm, **parameters):
+    import processing
+
+    return processing.run(f"truthtrail:{algorithm}", parameters)
+
+
+def test_a_tile_campaign_runs_on_scratch_layers_with_unsaved_labels():
+    image, campaign = write_image(bands=BANDS[:3].astype("u1")), here("campaign.gpkg")
+    source = {"IMAGE": image, "NETWORK": write_network(here("tiny.onnx")), "TILE_SIZE": 300}
+    tiles = run_only("features", **source, CAMPAIGN=campaign, OUTPUT="memory:")["OUTPUT"]
+    assert tiles.featureCount() == 80
+    tiles.startEditing()
+    outputs = {**dict.fromkeys(("TO_LABEL", "PREDICTED"), "memory:"), "ENTROPY": here("e.tif")}
+    for count in (10, 1, 1):
+        result = run_only("sense", SITES=tiles, CLASS_FIELD="class", CAMPAIGN=campaign, **outputs)
+        chosen = list(result["TO_LABEL"].getFeatures())
+        assert [len(tile["features"]) for tile in chosen] == [3 * 4] * count
+        for tile in chosen:
+            name = "north" if tile["site_id"] <= 40 else "south"
+            tiles.changeAttributeValue(tile["site_id"], tiles.fields().lookupField("class"), name)
+    predicted = result["PREDICTED"]
+    assert [entry.label() for entry in predicted.renderer().categories()] == ["north", "south"]
+    assert [tile["basis"] for tile in predicted.getFeatures()].count("label") == 11
+    assert QgsRasterLayer(result["ENTROPY"]).renderer().type() == "singlebandpseudocolor"
+
+    filled = run_only("features", SITES=tiles, ACQUIRE="none", CAMPAIGN=campaign, OUTPUT="memory:")
+    fields = {"SITES": filled["OUTPUT"], "CLASS_FIELD": "class", "FEATURE_FIELDS": "features"}
+    result = run_only("sense", **fields, STRATEGY="sal", TO_ACQUIRE="memory:")
+    assert run_only("features", CAMPAIGN=campaign, TO_ACQUIRE=result["TO_ACQUIRE"])["COMPUTED"] == 2
+
+
+@pytest.mark.parametrize("target", ["memory:", "chosen.gpkg"])
+@pytest.mark.parametrize("state", ["stored", "filtered", "edited"])
+def test_sites_are_read_as_shown_and_keep_fields_of_every_type(state, target):
+    columns = {
+        "day": ["2026-05-04"] * 300,
+        "seen": ["2026-05-04T10:30:00"] * 300,
+        "ok": [True] * 300,
+    }
+    kinds = {
+        **dict.fromkeys(FIELDS, float),
+        "class": int,
+        "day": date,
+        "seen": datetime,
+        "ok": bool,
+    }
+    plain = replace(Plain().layer(**columns), fields=kinds)
+    sense(plain, FIELDS, predicted="sites.gpkg")
+    expected = sense(plain, FIELDS).to_label.ids
+    layer = QgsVectorLayer(here("sites.gpkg"))
+    if state == "filtered":
+        layer.setSubsetString(f"site_id <> {expected[0]}")
+    if state == "edited":
+        layer.startEditing()
+        layer.changeAttributeValue(expected[0] + 1, layer.fields().lookupField("class"), 1)
+    settings = {"CLASS_FIELD": "class", "FEATURE_FIELDS": FIELDS, "TO_LABEL": target}
+    chosen = run_only("sense", SITES=layer, **settings)["TO_LABEL"]
+    (site,) = (QgsVectorLayer(chosen) if isinstance(chosen, str) else chosen).getFeatures()
+    assert ([site["site_id"]] == expected) == (state == "stored")
+    assert (site["day"].day(), site["seen"].time().minute(), site["ok"]) == (4, 30, True)
+
+
+def test_a_bare_address_is_read_by_ranges():
+    bands = np.random.default_rng(0).integers(0, 255, (3, 1024, 1024), "u1")
+    with served(write_image("cog.tif", bands, options="-of COG -co BLOCKSIZE=128")) as server:
+        inputs = {"IMAGE": server.url, "SITES": scratch([(point(9, 9), 1)]), "TILE_SIZE": 90}
+        assert run_only("features", **inputs, CAMPAIGN=here("campaign.gpkg"))["COMPUTED"] == 1
+        assert server.sent.value < bands.size / 10
+
+
+def test_features_are_not_computed_without_a_file_to_keep_them():
+    with pytest.raises(QgsProcessingException, match="Name a CAMPAIGN"):
+        run_only("features", IMAGE=write_image(), TILE_SIZE=300)

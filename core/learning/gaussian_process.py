@@ -73,7 +73,7 @@ class GaussianProcess:
         targets = (examples.classes == np.arange(count)[:, None]) - 1 / count
         weights = self._weights(targets)
         held_out = self._held_out_scores(weights, targets)
-        link = _calibrate(held_out, examples)
+        link = _calibrate(held_out, examples, self.kernel.balance)
         smooth, local = self.kernel.sums(product(weights, self._whitening), self._inducing)
         return Classifier(
             count, self.kernel.metric, smooth, link, local, link(held_out).argmax(axis=0)
@@ -140,17 +140,17 @@ class _Link:
         return shares
 
 
-def _calibrate(held_out: np.ndarray, examples: Examples) -> _Link:
+def _calibrate(held_out: np.ndarray, examples: Examples, balance: float) -> _Link:
     """The link with the most probable sharpness, given the held-out (classes, n) scores."""
     median, deviation = SHARPNESS_PRIOR
     votes = 1 / examples.patch_sizes
     patches = np.bincount(examples.classes, votes)
-    trust = (patches / (patches + RARITY)).astype(np.float32)[:, None]
+    trust = patches / (patches + RARITY) * (patches / patches.max()) ** -balance
     # A class with a single patch is always missed when held out, which says nothing of the rest.
     votes[patches[examples.classes] < 1.5] = 0
 
     def link(log_ratio: float) -> _Link:
-        return _Link(trust, float(median * np.exp(log_ratio)))
+        return _Link(trust.astype(np.float32)[:, None], float(median * np.exp(log_ratio)))
 
     def cost(log_ratio: float) -> float:
         truths = softmax(link(log_ratio)(held_out))[examples.classes, np.arange(len(examples))]

@@ -34,6 +34,7 @@ class Kernel:
     noise: float
     local_variance: float = 0  # above 0, vectors end with a position
     linear: float = 0
+    balance: float = 0  # a class's score is divided by this power of its share of the labels
 
     def smooth(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         a, b = self.metric(a), self.metric(b)

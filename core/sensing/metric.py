@@ -11,6 +11,7 @@ from ..linear import Projection, principal_axes, product
 
 NOISE = 0.8
 LINEAR = 1.5
+BALANCE = 0.12  # regression shrinks a rare class away
 LOCAL_VARIANCE = 0.7
 REACH = 0.8  # of the local part, in the sites' mean distance from their middle
 POSITION_SCALE = 0.17  # in the smooth part, where the features have 1
@@ -29,7 +30,9 @@ def tile_kernel(features: np.ndarray) -> Kernel:
     sample = features[:, :: -(-features.shape[1] // MOST_SAMPLED)]
     axes = _main_axes((sample - centre[:, None]) * scales[:, None])
     matrix = block_diag(axes * scales, np.eye(2) * POSITION_SCALE * REACH / LOCAL_REACH)
-    return Kernel(Projection.about(np.pad(centre, (0, 2)), matrix), NOISE, LOCAL_VARIANCE, LINEAR)
+    return Kernel(
+        Projection.about(np.pad(centre, (0, 2)), matrix), NOISE, LOCAL_VARIANCE, LINEAR, BALANCE
+    )
 
 
 def feature_scales(features: np.ndarray) -> np.ndarray:
