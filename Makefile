@@ -27,5 +27,8 @@ bench:
 	$(RUN) python -m benchmarks.speed
 	$(RUN) python -m benchmarks.interfaces
 	$(RUN) python -m benchmarks.roads
+	$(RUN) python -m benchmarks.sensing
+	$(RUN) python -m benchmarks.tile_terms
+	$(RUN) python -m benchmarks.tile_speed
 	$(RUN) python -m pip install -q 'pyvrp==0.14.*'
 	$(RUN) python -m benchmarks.solver

@@ -35,7 +35,7 @@ from truthtrail.jobs.study import Inputs, open_study
 from truthtrail.jobs.travel import Travel
 from truthtrail.jobs.world import survey_truth
 
-from .measures import print_table
+from .measures import print_table, spread
 from .rivals import rival_features
 from .scenes import DATA, Scene
 
@@ -142,10 +142,6 @@ def speed_up(names, family, conditions=CLEAN):
         ratios *= (10 if family is OURS else season_days(name)) / np.array(days)
     ratios **= 1 / len(names)
     return "{:.1f}x ({:.1f} to {:.1f})".format(ratios[0], *np.percentile(ratios, (2.5, 97.5)))
-
-
-def spread(trials):
-    return "{:.1f} ± {:.1f}".format(*scores.mean_and_interval(trials))
 
 
 def plot(path):

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Iterable
 
+from truthtrail.core.simulation.scores import mean_and_interval
+
 
 def seconds(run: Callable[[], object], repeats: int = 3) -> float:
     """The fastest of a few runs."""
@@ -12,6 +14,12 @@ def seconds(run: Callable[[], object], repeats: int = 3) -> float:
         run()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def spread(trials, sign: str = "") -> str:
+    """The mean and half its 95 % interval."""
+    mean, interval = mean_and_interval(trials)
+    return f"{mean:{sign}.1f} ± {interval:.1f}"
 
 
 def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:

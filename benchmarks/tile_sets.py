@@ -1,11 +1,13 @@
 """The real sets of tiles, as arguments of `simulate_sensing`."""
 
+import os
 from pathlib import Path
 
 from truthtrail.jobs import features
 
 from .scenes import DATA
 
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "truthtrail/tiles")
 NETWORK = "timm/resnet18.a1_in1k"
 # The tile's side in metres, and whether a network sees it.
 TUNED = {
@@ -18,8 +20,8 @@ TUNED = {
 UNTUNED = {"zion_north": (480, False), "indian_pines": (60, False)}
 
 
-def tile_set(name: str, cache: Path) -> dict:
-    """A network's features are kept in a campaign in `cache`, and so computed only once."""
+def tile_set(name: str) -> dict:
+    """A network's features are kept in a campaign, and so computed only once."""
     size, has_network = {**TUNED, **UNTUNED}[name]
     folder = DATA / name
     truth = {"truth": folder / "reference.tif"}
@@ -28,8 +30,8 @@ def tile_set(name: str, cache: Path) -> dict:
     source = {"image": folder / "image.tif", "tile_size": size}
     if not has_network:
         return {**source, **truth}
-    tiles = cache / f"{name}.gpkg"
+    tiles = CACHE / f"{name}.gpkg"
     features(
-        cache / f"{name}-campaign.gpkg", output=tiles, acquire="all", network=NETWORK, **source
+        CACHE / f"{name}-campaign.gpkg", output=tiles, acquire="all", network=NETWORK, **source
     )
     return {"sites": tiles, "feature_fields": "features", **truth}

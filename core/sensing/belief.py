@@ -17,7 +17,7 @@ from .metric import placed, tile_kernel
 from .pool import Pool, Terrain
 
 NUGGET = 0.2  # the part of a tile that its surroundings do not explain
-SIDE_SCALE = 2.0  # of side information, where position has 1
+SIDE_SCALE = 0.5  # of side information, where position has 1
 LEAST_SHARE = 1e-3
 
 
