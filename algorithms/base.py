@@ -11,13 +11,14 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsRasterLayer,
 )
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import Cancelled, TruthTrailError
 from ..core.libraries import require
 from ..core.progress import Monitor
-from ..geodata.sources import by_ranges
+from ..geodata.sources import by_ranges, is_remote
 from .arguments import Arguments
 from .results import Results
 
@@ -32,6 +33,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE: str
     HELP: str  # HTML
     TAGS: tuple[str, ...]
+    CANCELLED = "Cancelled. Nothing was written."
     LARGE_LAYERS: tuple[str, ...] = ()  # the parameters that the job can read by column
 
     def execute(self, arguments: Arguments, results: Results) -> None:
@@ -57,10 +59,10 @@ class Algorithm(QgsProcessingAlgorithm):
         return type(self)()
 
     def preprocessParameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """QGIS opens a raster before the job does, and would download all of a bare address."""
+        """Open remote rasters by ranges. QGIS 3.22 would refuse them, and 3.44 download all."""
         rasters = [each.name() for each in self.parameterDefinitions() if each.type() == "raster"]
         return {
-            name: by_ranges(value) if name in rasters and isinstance(value, str) else value
+            name: _opened_if_remote(value) if name in rasters and isinstance(value, str) else value
             for name, value in parameters.items()
         }
 
@@ -89,7 +91,7 @@ class Algorithm(QgsProcessingAlgorithm):
         except TruthTrailError as error:
             raise QgsProcessingException(str(error)) from None
         except Cancelled:
-            raise QgsProcessingException("Cancelled. Nothing was written.") from None
+            raise QgsProcessingException(self.CANCELLED) from None
         return self._results.values
 
     def postProcessAlgorithm(
@@ -98,6 +100,13 @@ class Algorithm(QgsProcessingAlgorithm):
         """Runs on the main thread, which alone may touch the project's layers."""
         self._results.apply_styles(context)
         return self._results.values
+
+
+def _opened_if_remote(source: str) -> QgsRasterLayer | str:
+    if not is_remote(path := by_ranges(source)):
+        return source
+    without_style = QgsRasterLayer.LayerOptions(False)  # which would read pixels for statistics
+    return QgsRasterLayer(path, "image", "gdal", without_style)
 
 
 def _show_progress(feedback: QgsProcessingFeedback, fraction: float) -> None:

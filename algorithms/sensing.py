@@ -35,6 +35,7 @@ class SenseAlgorithm(Algorithm):
     NAME = "sense"
     TITLE = "Choose tiles"
     TAGS = ("sal", "spatial active learning", "tiles", "acquire", "buy", "label")
+    CANCELLED = tiles.CANCELLED
     LARGE_LAYERS = ("SITES",)
     HELP = """
         <p>When a tile must be bought, downloaded or computed before a model can see it, this

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterFileDestination
+from qgis.core import (
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingUtils,
+)
 
 from ..core import options
 from ..core.errors import TruthTrailError
@@ -20,6 +24,7 @@ class FeaturesAlgorithm(Algorithm):
     NAME = "features"
     TITLE = "Compute tile features"
     TAGS = ("tiles", "grid", "cnn", "onnx", "lidar", "point cloud", "cog", "embedding")
+    CANCELLED = tiles.CANCELLED
     LARGE_LAYERS = ("SITES",)
     HELP = """
         <p>Makes a grid of tiles, or takes your sites, and computes features for those that you
@@ -61,10 +66,10 @@ class FeaturesAlgorithm(Algorithm):
         from ..jobs import features
 
         files = results.files()
-        if (
-            "campaign" not in files
-        ):  # QGIS's default, a temporary file, would lose what was paid for
-            raise TruthTrailError("Name a CAMPAIGN file. It keeps the features between runs.")
+        if "campaign" not in files or QgsProcessingUtils.tempFolder() in files["campaign"]:
+            raise TruthTrailError(
+                "Name a CAMPAIGN file that is not temporary. It keeps the features."
+            )
         made = features(**arguments.all(), **files)
         results.add_layer("OUTPUT", made.files, style_tiles, made.sites)
         results.values.update(CAMPAIGN=made.files["CAMPAIGN"], COMPUTED=made.computed)

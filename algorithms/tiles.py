@@ -12,6 +12,8 @@ from qgis.core import (
 
 from .parameters import POINTS, POLYGONS, advanced, amount, field, helped, source
 
+CANCELLED = "Cancelled. No output was written. The campaign keeps any tiles that were finished."
+
 
 def sites(optional: bool) -> Parameter:
     return helped(

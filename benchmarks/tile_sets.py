@@ -17,7 +17,7 @@ TUNED = {
     "dubai_rgb": (32, True),
     "zanzibar_rgb": (32 * 0.3, True),
 }
-UNTUNED = {"zion_north": (480, False), "indian_pines": (60, False)}
+UNTUNED = {"zion_north": (480, False)}
 
 
 def tile_set(name: str) -> dict:

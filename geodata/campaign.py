@@ -6,6 +6,7 @@ import datetime
 import io
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from .tables import create_layer, set_field
 from .vectors import wkb_of
 
 FORMAT = 1
+PATIENCE_SECONDS = 30  # for another program to let go of the file
 TABLES: dict[str, dict[str, type]] = {
     "settings": {"name": str, "value": str},
     "arrays": {"name": str, "value": bytes},
@@ -49,14 +51,12 @@ class Tile(NamedTuple):
 
 class Campaign:
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).absolute()
+        self.path = Path(path).resolve()
         self.title = f"CAMPAIGN {self.path.name!r}"
         with self._reading() as package:
             if package.GetLayerByName("settings") is None:
                 raise RuntimeError("it has no settings")
-            self.settings = {
-                row["name"]: json.loads(row["value"]) for row in _rows(package, "settings")
-            }
+            self.settings = _settings(package)
             version = self.settings.get("format")
             if not isinstance(version, int):
                 raise RuntimeError("it has no format version")
@@ -82,7 +82,7 @@ class Campaign:
                     create_layer(
                         package, name, spatial_reference(crs) if crs else None, kind, fields
                     )
-                _put(package, "settings", {"format": {"value": json.dumps(FORMAT)}})
+                _put(package, "settings", _as_rows({"format": FORMAT, "revision": 0}))
                 for statement in UNIQUE_KEYS:
                     package.ExecuteSQL(statement)
                 package.FlushCache()
@@ -120,16 +120,40 @@ class Campaign:
             }
             for tile in tiles
         }
+        settings["revision"] = self.settings["revision"] + 1
+        change = {
+            "settings": _as_rows(settings),
+            "arrays": {name: {"value": _npy(array)} for name, array in arrays.items()},
+            "acquired": rows,
+        }
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                self._commit(change)
+                break
+            except TruthTrailError as error:
+                if "is locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
+        self.settings.update(settings)
+        self._saved_arrays.update(arrays)
+
+    def _commit(self, change: Mapping[str, Mapping[str, dict[str, Any]]]) -> None:
         with writing(str(self.path)):
             package = open_layers(str(self.path), gdal.OF_UPDATE, ["GPKG"])
         with writing(str(self.path)):
-            _succeed(package.StartTransaction())
-            _put(package, "settings", {k: {"value": json.dumps(v)} for k, v in settings.items()})
-            _put(package, "arrays", {k: {"value": _npy(v)} for k, v in arrays.items()})
-            _put(package, "acquired", rows)
-            _succeed(package.CommitTransaction())
-        self.settings.update(settings)
-        self._saved_arrays.update(arrays)
+            try:
+                _succeed(package.StartTransaction())
+                if _settings(package).get("revision") != self.settings["revision"]:
+                    raise TruthTrailError(
+                        f"Another run has changed {self.title}. Let it finish, and run again."
+                    )
+                for table, rows in change.items():
+                    _put(package, table, rows)
+                _succeed(package.CommitTransaction())
+            except BaseException:
+                package.RollbackTransaction()  # the traceback would keep the file locked
+                raise
 
     @contextmanager
     def _reading(self) -> Iterator[gdal.Dataset]:
@@ -140,6 +164,14 @@ class Campaign:
                 yield package
             except (AttributeError, EOFError, KeyError, TypeError, ValueError) as error:
                 raise RuntimeError(error) from None
+
+
+def _settings(package: gdal.Dataset) -> dict[str, Any]:
+    return {row["name"]: json.loads(row["value"]) for row in _rows(package, "settings")}
+
+
+def _as_rows(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    return {name: {"value": json.dumps(value)} for name, value in settings.items()}
 
 
 def _rows(package: gdal.Dataset, table: str) -> list[ogr.Feature]:

@@ -67,8 +67,16 @@ def _of_rings(rings: np.ndarray) -> Places:
     triangles = (a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]) / 2
     areas = triangles.sum(axis=1)
     moments = np.einsum("nv,nvd->nd", triangles, a + b) / 3
-    centres = rings[:, 0] + moments / np.where(areas == 0, np.inf, areas)[:, None]
-    return Places(centres, np.sqrt(np.abs(areas)))
+    places = Places(rings[:, 0] + moments / np.where(areas, areas, 1)[:, None], np.sqrt(abs(areas)))
+    for crossed in np.flatnonzero(np.abs(areas) <= 1e-6 * np.abs(triangles).sum(axis=1)):
+        box = _of_box(*rings[crossed].min(axis=0), *rings[crossed].max(axis=0))
+        places.centres[crossed], places.sides[crossed] = box[:2], box[2]
+    return places
+
+
+def _of_box(west: float, south: float, east: float, north: float) -> tuple[float, float, float]:
+    """For a bow tie, whose areas cancel."""
+    return (west + east) / 2, (south + north) / 2, ((east - west) * (north - south)) ** 0.5
 
 
 def _of_shape(wkb: bytes | None) -> tuple[float, float, float]:
@@ -76,5 +84,8 @@ def _of_shape(wkb: bytes | None) -> tuple[float, float, float]:
         shape = ogr.CreateGeometryFromWkb(bytes(wkb)) if wkb else None
         if shape is not None and not shape.IsEmpty() and shape.GetDimension() != 1:
             area = shape.GetArea() if shape.GetDimension() else 0
+            west, east, south, north = shape.GetEnvelope()
+            if shape.GetDimension() and area <= 1e-6 * (east - west) * (north - south):
+                return _of_box(west, south, east, north)
             return (*shape.Centroid().GetPoint_2D(), area**0.5)
     return np.nan, np.nan, 0

@@ -17,6 +17,10 @@ OPTIONS = {
     "GDAL_HTTP_LOW_SPEED_TIME": "60",  # seconds without a byte, after which a download has failed
     "GDAL_HTTP_LOW_SPEED_LIMIT": "1",
 }
+REMEDY = (
+    "Check the address and the connection, and run again. If the address has a password or a "
+    "signature, give it again: a campaign does not store those."
+)
 
 
 @contextmanager
@@ -26,7 +30,7 @@ def downloading(path: str, problem: str) -> Iterator[None]:
     for name in ours:
         gdal.SetThreadLocalConfigOption(name, OPTIONS[name])
     try:
-        with checked(problem, "Check the address and the connection, and run again."):
+        with checked(problem, REMEDY):
             yield
     except TruthTrailError as error:
         message = str(error)

@@ -20,6 +20,7 @@ from .site_layer import MOST_SITES, Column, SiteLayer
 from .sources import Feature, no_such_field
 from .tables import GEOMETRY_TYPES
 
+FEATURES = "features"  # the binary field
 EMPTY = np.array(np.nan, "<f4").tobytes()  # the features of a tile in which nothing was found
 
 
@@ -102,7 +103,8 @@ class TileSites:
     def classes(self, name: str, monitor: Monitor) -> tuple[Legend, np.ndarray]:
         """The legend, and each site's index in it, or -1."""
         rows, values = self.filled(name)
-        legend, classes = read_classes(values.tolist(), f"{self.title}: {name!r}", monitor)
+        typed = [int(value) if isinstance(value, bool) else value for value in values.tolist()]
+        legend, classes = read_classes(typed, f"{self.title}: {name!r}", monitor)
         return legend, self.spread(Column(rows, classes), -1)
 
     @cached_property
@@ -138,8 +140,8 @@ class Selection:
 
     @property
     def geometry(self) -> str:
-        is_polygon = self.sites.places.sides > 0
-        return "MultiPolygon" if is_polygon.all() else "Unknown" if is_polygon.any() else "Point"
+        """A layer that mixes points and polygons gives their centres."""
+        return "MultiPolygon" if self.sites.places.sides.all() else "Point"
 
     @property
     def fields(self) -> dict[str, type]:
@@ -149,19 +151,19 @@ class Selection:
         site_id: dict[str, type] = {} if "site_id" in map(str.lower, own) else {"site_id": int}
         return site_id | own | {name: kind for name, (kind, _) in self.added.items()}
 
-    def with_features(self, name: str, vectors: Mapping[int, Any] | None) -> Selection:
+    def with_features(self, vectors: Mapping[int, Any] | None) -> Selection:
         """With a binary field of float32, from vectors by site in which None is an empty tile."""
         if vectors is None:
             return self
         blobs = {site: EMPTY if v is None else v.tobytes() for site, v in vectors.items()}
-        return replace(self, added={name: (bytes, list(map(blobs.get, self.chosen.tolist())))})
+        return replace(self, added={FEATURES: (bytes, list(map(blobs.get, self.chosen.tolist())))})
 
     def column(self, name: str) -> list[Any]:
         return [values.get(name) for _, values in self.shapes()]
 
     def shapes(self) -> Iterator[tuple[ogr.Geometry, Mapping[str, Any]]]:
         kind = GEOMETRY_TYPES[self.geometry]
-        has_id = "site_id" in self.sites.layer.fields
+        has_id = "site_id" in map(str.lower, self.sites.layer.fields)
         for index, feature in enumerate(self.sites.fetch(self.chosen)):
             shape = ogr.CreateGeometryFromWkb(feature.wkb)
             shape.FlattenTo2D()

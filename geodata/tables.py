@@ -15,11 +15,8 @@ from .outputs import Draft, writing
 
 DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON"}
 GEOMETRY_TYPES = {
-    "Unknown": ogr.wkbUnknown,
     "Point": ogr.wkbPoint,
     "LineString": ogr.wkbLineString,
-    "Polygon": ogr.wkbPolygon,
-    "MultiPoint": ogr.wkbMultiPoint,
     "MultiPolygon": ogr.wkbMultiPolygon,
 }
 FIELD_TYPES: dict[type, int] = {

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,13 +36,10 @@ def open_campaign(path: PathLike, outputs: Outputs) -> Campaign | None:
 
 
 def supply_for(campaign: Campaign | None, given: Supply) -> Supply:
-    """Until a campaign holds features, a source that is given replaces all that it remembers."""
+    """What is given, completed by what the campaign remembers."""
     if campaign is None:
         return given
-    remembered = campaign.settings.get("source", {})
-    if given.has_source and "recipe" not in campaign.settings:
-        remembered = {"tile_size": remembered.get("tile_size")}
-    return given.completed(remembered, campaign.path.parent)
+    return given.completed(campaign.settings.get("source", {}), campaign.path.parent)
 
 
 def stored_features(campaign: Campaign, sites: TileSites) -> dict[int, np.ndarray | None]:
@@ -57,6 +55,11 @@ def _stored_tiles(campaign: Campaign, sites: TileSites) -> dict[int, Tile]:
     return {site: tiles[found[site]] for site in np.flatnonzero(found >= 0).tolist()}
 
 
+class Haul(NamedTuple):
+    computed: int
+    uncovered: list[int]  # the IDs of sites outside the source, which stay to be acquired
+
+
 def acquire(
     campaign: Campaign,
     supply: Supply,
@@ -65,16 +68,12 @@ def acquire(
     chosen: np.ndarray,
     workers: int | None,
     monitor: Monitor,
-) -> int:
-    """Compute the chosen sites that have no features yet, and say how many that was.
+) -> Haul:
+    """Compute the chosen sites that have no features yet.
 
     What is finished is saved, whether the rest fails or is cancelled.
     """
-    if campaign.settings.get("recipe", source.recipe) != source.recipe:
-        raise TruthTrailError(
-            f"{campaign.title} holds features made with {campaign.settings['recipe']}, which "
-            f"cannot be compared with {source.recipe}. Use its source, or start another campaign."
-        )
+    _require_comparable(campaign, supply, source, sites)
     ledger = _Ledger(campaign, source)
     ledger.settings["source"] = supply.remembered(campaign.path.parent)
     known = _stored_tiles(campaign, sites) if len(chosen) else {}
@@ -88,17 +87,43 @@ def acquire(
     places = footprints.places(sites.crs)
     distinct = np.unique(places.matching(places)).tolist()
     outlines = footprints.outlines(source.crs or sites.crs)
+    covered = [index for index in distinct if source.covers(outlines[index])]
+    if not covered and distinct:  # a source that is of no use is not remembered
+        del ledger.settings["source"]
     with ledger.saving(), Workers(workers) as pool:
         for index in pool.map(
-            lambda i: ledger.describe(i, tiles[i], outlines[i]), distinct, monitor
+            lambda i: ledger.describe(i, tiles[i], outlines[i]), covered, monitor
         ):
             ledger.enter(index)
-    if empty := sites.ids[chosen[ledger.empty]].tolist():
+    if empty := sorted(sites.ids[chosen[ledger.empty]].tolist()):
         monitor.warn(
             f"{source.name!r} has too little data in {counted(len(empty), 'tile')}: "
-            f"{listed(sorted(empty))}. They are marked as empty, and are not proposed again."
+            f"{listed(empty)}. They are marked as empty, and no round proposes them again. "
+            "Computing their features by name tries them anew."
         )
-    return len(distinct) - len(empty)
+    if outside := sorted(sites.ids[chosen[list(set(distinct) - set(covered))]].tolist()):
+        monitor.warn(
+            f"{source.name!r} does not cover {counted(len(outside), 'tile')}: {listed(outside)}. "
+            "Get data for them, or take them out of SITES. If it should cover them, check the CRS."
+        )
+    return Haul(len(covered) - len(empty), outside)
+
+
+def _require_comparable(
+    campaign: Campaign, supply: Supply, source: FileSource, sites: TileSites
+) -> None:
+    if "recipe" not in campaign.settings:
+        return
+    old, new = campaign.settings["recipe"], source.recipe
+    changed = [name for name in {**old, **new} if old.get(name) != new.get(name)]
+    size = campaign.settings["source"]["tile_size"]
+    if size and size != supply.tile_size and not sites.places.sides.all():
+        changed.append("TILE_SIZE")
+    if changed:
+        raise TruthTrailError(
+            f"The features in {campaign.title} cannot be compared with those of {source.name!r}: "
+            f"they differ in {' and '.join(changed)}. Use its settings, or start another campaign."
+        )
 
 
 def _reading_order(sites: TileSites, chosen: np.ndarray, tile_size: float | None) -> np.ndarray:
@@ -125,8 +150,7 @@ class _Ledger:
 
     def describe(self, index: int, tile: Tile, outline: Outline) -> int:
         """Runs on any thread."""
-        is_placed = len(outline.rings) and np.isfinite(outline.vertices).all()
-        self._finished[index] = tile, self.source.describe(outline) if is_placed else None
+        self._finished[index] = tile, self.source.describe(outline)
         return index
 
     def enter(self, index: int) -> None:

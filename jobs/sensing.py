@@ -19,14 +19,15 @@ from ..geodata import map_files, tables
 from ..geodata.campaign import Campaign
 from ..geodata.legend import Legend, MapClass
 from ..geodata.outputs import Outputs
-from ..geodata.sites import Selection, TileSites
+from ..geodata.sites import FEATURES, Selection, TileSites
 from ..geodata.sources import PathLike, VectorSource
 from .acquisition import acquire as acquire_tiles
 from .acquisition import open_campaign, stored_features, supply_for
 from .entropy_field import write_field
 from .supply import Supply
 from .terms import Terms
-from .tile_sites import FEATURES, field_names, read_features, read_tile_sites, spare_labels
+from .tile_sites import field_names, read_features, read_tile_sites
+from .typed_values import spare_typed_values
 
 MOST_AT_ONCE = 2000  # sites to label, or to acquire, in one round
 Acquired = Mapping[int, Any]  # by site: its features, or None for an empty tile
@@ -87,16 +88,21 @@ def sense(
         known.require_some()
         legend, classes = known.classes(class_field, monitor)
         for draft in drafts.values():
-            spare_labels(draft, class_field, known, classes)
+            spare_typed_values(draft, known, class_field)
         setting = _Setting(terms.terrain(known, outputs, monitor), terms.market(known), classes)
         store = _campaign(campaign, supply, known, outputs)
+        supply = supply_for(store, supply)
+        supply.protect(outputs)
         acquired = stored_features(store, known) if store else read_features(known, fields)
+        if store and terms.spending_limit is not None and len(store.tiles()) > len(acquired):
+            raise TruthTrailError(
+                f"{store.title} has tiles that {known.title} lacks, so what was spent is not "
+                "known. With SPENDING_LIMIT, give all the sites."
+            )
 
         eve = Eve(setting.pool(acquired), method, (seed,), monitor.part(0.1, 0.4))
         before, choice = eve.pool, eve.choose(batch, tiles, start)
-        supply = supply_for(store, supply)
-        is_fetched = bool(store and acquire and supply.has_source)
-        if store and is_fetched and len(choice.acquire):
+        if store and acquire and supply.has_source and len(choice.acquire):
             with supply.open(store.arrays, outputs, monitor) as source:
                 part = monitor.part(0.4, 0.7)
                 acquire_tiles(store, supply, source, known, choice.acquire, workers, part)
@@ -105,7 +111,7 @@ def sense(
             choice = _labelable(choice, eve, batch if before.is_labelled.any() else start)
 
         def selection(chosen: np.ndarray) -> Selection:
-            return Selection(known, chosen).with_features(FEATURES, acquired if store else None)
+            return Selection(known, chosen).with_features(acquired if store else None)
 
         layers = {"TO_LABEL": selection(choice.label), "TO_ACQUIRE": selection(choice.acquire)}
         if not legend.classes and (predicted or entropy):
@@ -118,7 +124,7 @@ def sense(
             write_field(eve, known, rasters, monitor.part(0.9, 1))
         monitor.advance(1)
         files = outputs.publish()
-    cost = _report(before, choice, tiles, is_fetched, monitor)
+    cost = _report(before, eve.pool, choice, tiles, monitor)
     chosen = layers["TO_LABEL"], layers["TO_ACQUIRE"]
     return Sensing(*chosen, layers.get("PREDICTED"), legend.classes, cost, files)
 
@@ -181,18 +187,23 @@ def _predictions(sites: TileSites, eve: Eve, legend: Legend) -> Selection:
     return Selection(sites, np.arange(len(sites)), added)
 
 
-def _report(pool: Pool, choice: Choice, tiles: int, is_fetched: bool, monitor: Monitor) -> float:
+def _report(before: Pool, after: Pool, choice: Choice, tiles: int, monitor: Monitor) -> float:
     """Say what to do next, and what the round's tiles cost."""
-    closed = np.flatnonzero(~pool.is_open)
-    total = pool.market.cost(np.append(closed, choice.acquire))
-    cost = total - pool.market.cost(closed)
-    bill = f", for {cost:,.2f}; that makes {total:,.2f} in all" * bool(pool.market.prices.any())
-    verb = "Acquired" if is_fetched else "To acquire:"
-    monitor.info(f"{verb} {counted(len(choice.acquire), 'site')}{bill}.")
-    monitor.info(f"To label: {counted(len(choice.label), 'site')}.")
-    if pool.is_labelled.any() and len(choice.acquire) < tiles:
-        is_used_up = pool.is_open.sum() == len(choice.acquire)
+    closed, market = np.flatnonzero(~before.is_open), before.market
+    total = market.cost(np.append(closed, choice.acquire))
+    cost = total - market.cost(closed)
+    fetched, pending = len(after.acquired) - len(before.acquired), after.is_open[choice.acquire]
+    monitor.info(
+        f"Acquired {counted(fetched, 'site')}. " * bool(fetched)
+        + f"To acquire: {pending.sum():,}. To label: {len(choice.label):,}."
+        + f" The round costs {cost:,.2f}, which makes {total:,.2f}." * bool(market.prices.any())
+    )
+    is_start = not before.is_labelled.any()
+    if not (len(choice.acquire) or len(choice.label)) if is_start else len(choice.acquire) < tiles:
+        is_used_up = before.is_open.sum() == len(choice.acquire)
         monitor.warn("No site is left to acquire." if is_used_up else "SPENDING_LIMIT is reached.")
-    if not len(choice.label) and len(choice.acquire) and not is_fetched:
+    if not len(after.acquired) and after.class_count:
+        monitor.warn("Sites have labels, but none has features. If a CAMPAIGN has them, give it.")
+    elif pending.any() and not len(choice.label):
         monitor.info("Every acquired site has a label. Acquire the new ones, and run again.")
     return cost

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,15 @@ from ..core.progress import Monitor
 from ..geodata.grid import Grid
 from ..geodata.image import open_image
 from ..geodata.outputs import Outputs
-from ..geodata.sources import ImageSource, LayerPath, PathLike, Raster, by_ranges, without_secrets
+from ..geodata.sources import (
+    ImageSource,
+    LayerPath,
+    PathLike,
+    Raster,
+    by_ranges,
+    is_remote,
+    without_secrets,
+)
 from ..geodata.tiles.pictures import Embeddings, Windows, colour_bands
 from ..geodata.tiles.source import FileSource, Outline, Source
 
@@ -55,9 +63,20 @@ class Supply:
             outputs.protect("CLOUD" if self.cloud else "IMAGE", map(LayerPath, source.files))
             yield source
 
+    def protect(self, outputs: Outputs) -> None:
+        """Keep outputs off a local image, also in a run that reads none of it."""
+        files: tuple[str, ...] = ()
+        path = self.image.path if isinstance(self.image, Raster) else str(self.image)
+        if self.image is not None and not is_remote(by_ranges(path)):
+            with suppress(TruthTrailError):  # it has gone, and only a run that needs it says so
+                files = open_image(self.image, Monitor(info=str)).files
+        outputs.protect("IMAGE", map(LayerPath, files))
+
     def _source(self, memory: MutableMapping[str, np.ndarray], monitor: Monitor) -> FileSource:
         if self.image is None and (self.network or self.bands):
             raise TruthTrailError("NETWORK and BANDS apply to an image. Give IMAGE.")
+        if self.white and not self.network:
+            raise TruthTrailError("WHITE applies to a network. Give NETWORK, or leave it out.")
         if self.source is not None:
             return _Own(self.source)
         if self.cloud is not None:
@@ -82,7 +101,7 @@ class Supply:
         """As JSON for a campaign in `folder`, with relative paths and no passwords."""
 
         def relative(given: PathLike) -> dict[str, str]:
-            path = os.path.abspath(given)
+            path = os.path.realpath(given)
             if not os.path.exists(path):
                 return {"name": without_secrets(by_ranges(os.fspath(given)))}
             is_near = Path(path).anchor == folder.anchor  # on Windows, the same drive
@@ -95,16 +114,11 @@ class Supply:
             image = {**relative(image.path), "crs": image.crs, "nodata": list(image.nodata.items())}
         elif image is not None:
             image = list(map(relative, image))
-        files = {
-            name: given and relative(given)
-            for name in ("network", "cloud")
-            for given in [getattr(self, name)]
-        }
-        bands = whole_numbers("BANDS", self.bands)
         return {
             "image": image,
-            **files,
-            "bands": bands,
+            "network": self.network and relative(self.network),
+            "cloud": self.cloud and relative(self.cloud),
+            "bands": whole_numbers("BANDS", self.bands),
             "white": self.white,
             "tile_size": self.tile_size,
         }
@@ -152,6 +166,9 @@ class _Own:
     def describe(self, tile: Outline) -> np.ndarray | None:
         description = self._source.describe(tile)
         return None if description is None else np.asarray(description, np.float32)
+
+    def covers(self, tile: Outline) -> bool:
+        return True
 
     def tiling(self, metres: float) -> Grid:
         raise TruthTrailError("Your own source has no extent. Give SITES, or an AREA to tile.")

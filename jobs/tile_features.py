@@ -13,14 +13,15 @@ from ..core.errors import TruthTrailError, counted, look_up
 from ..core.progress import LOGGING, Monitor
 from ..geodata.campaign import Campaign
 from ..geodata.outputs import Outputs
-from ..geodata.sites import Selection, TileSites
+from ..geodata.sites import FEATURES, Selection, TileSites
 from ..geodata.sources import PathLike, VectorSource
 from ..geodata.tables import write_table
 from ..geodata.tiles.outlines import Footprints
 from .acquisition import acquire as acquire_tiles
 from .acquisition import open_campaign, stored_features, supply_for
 from .supply import Supply
-from .tile_sites import FEATURES, Tiling, read_tile_sites, sites_or_grid, spare_labels
+from .tile_sites import Tiling, read_tile_sites, sites_or_grid
+from .typed_values import spare_typed_values
 
 
 @dataclass(frozen=True)
@@ -52,28 +53,36 @@ def features(
         drafts = outputs.draft_all({"OUTPUT": output}, (".gpkg",))
         store = open_campaign(campaign, outputs)
         given = supply_for(store, Supply(**supply))
+        given.protect(outputs)
         memory, source = store.arrays if store else {}, None
-        if given.has_source:
+        is_look_up = store and sites and acquire == "none" and not supply
+        if given.has_source and not is_look_up:
             source = opened.enter_context(given.open(memory, outputs, monitor.part(0, 0)))
         grid = Tiling(source, area, given.tile_size)
         tiles = sites_or_grid(sites, [], grid, outputs, monitor.part(0, 0))
-        for draft in drafts.values() if sites is None else ():
-            spare_labels(draft, "class", tiles, np.full(len(tiles), -1))
+        for draft in drafts.values():
+            spare_typed_values(draft, tiles)
 
-        chosen = np.arange(len(tiles) if acquire == "all" or (acquire == "given" and sites) else 0)
+        chosen = np.empty(0, int)
         if acquire == "given" and to_acquire is not None:
             chosen = _among(tiles, to_acquire, given.tile_size, outputs, monitor.part(0, 0))
+        elif acquire == "all" or (acquire == "given" and sites is not None):
+            chosen = np.arange(len(tiles))
         if len(chosen) and source is None:
             raise TruthTrailError("There is no source of features. Give IMAGE or CLOUD.")
         _refuse_foreign_features(tiles, store)
         store = store or Campaign.create(campaign, tiles.crs, memory)
         computed = 0
         if source is not None:
-            computed = acquire_tiles(
-                store, given, source, tiles, chosen, workers, monitor.part(0, 0.9)
-            )
+            part = monitor.part(0, 0.9)
+            computed, outside = acquire_tiles(store, given, source, tiles, chosen, workers, part)
+            if outside and len(outside) == len(chosen):
+                raise TruthTrailError(
+                    f"{source.name!r} covers none of the sites that are asked for. Check for a "
+                    "wrong CRS, or for swapped x and y."
+                )
         stored = stored_features(store, tiles)
-        every = Selection(tiles, np.arange(len(tiles))).with_features(FEATURES, stored)
+        every = Selection(tiles, np.arange(len(tiles))).with_features(stored)
         for draft in drafts.values():
             write_table(every, draft, monitor.part(0.9, 0.9))
         monitor.advance(1)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,16 +11,14 @@ import numpy as np
 from ..core.errors import TruthTrailError, listed
 from ..core.progress import Monitor
 from ..geodata.crs import Frame
-from ..geodata.outputs import Draft, Outputs
+from ..geodata.outputs import Outputs
 from ..geodata.site_layer import open_sites
-from ..geodata.sites import EMPTY, TileSites
+from ..geodata.sites import EMPTY, FEATURES, TileSites
 from ..geodata.sources import VectorSource
 from ..geodata.tiles.grids import covering, tile_layer
 from ..geodata.tiles.source import FileSource
 from ..geodata.vectors import place
 from .study import read_input
-
-FEATURES = "features"
 
 
 class Tiling(NamedTuple):
@@ -86,29 +83,9 @@ def _grid_of_tiles(
     else:
         raise TruthTrailError("AREA holds no polygons. Draw one.")
     layer = open_sites(tile_layer(grid, polygons, monitor), "The grid of")
+    across, down = np.hypot(*np.reshape(grid.geotransform, (2, 3))[:, 1:])
+    monitor.info(f"The grid's tiles measure {across:.6g} x {down:.6g}, in the units of its CRS.")
     return TileSites(layer, "The grid of", [], monitor)
-
-
-def spare_labels(draft: Draft, class_field: str, sites: TileSites, classes: np.ndarray) -> None:
-    """Refuse to replace a layer into which classes were typed that the sites do not have."""
-    if not os.path.isfile(draft.target.path):
-        return
-    try:
-        layer = open_sites(str(draft.location), draft.parameter)
-        old = TileSites(layer, draft.parameter, [class_field], Monitor(warn=str))
-    except TruthTrailError:
-        return  # no such layer or field
-    rows = old.filled(class_field).rows
-    sides = np.maximum(old.places.sides[rows], 1e-4 / sites.unit.max())
-    found = sites.places.matching(
-        old.places._replace(centres=old.places.centres[rows], sides=sides)
-    )
-    if len(rows) > len(np.unique(found[(found >= 0) & (classes >= 0)])):
-        raise TruthTrailError(
-            f"{draft.parameter} would replace {str(draft.target)!r}, whose field {class_field!r} "
-            f"holds labels that would be lost. Classes belong in the layer given as SITES: copy "
-            f"them there, or choose another name for {draft.parameter}."
-        )
 
 
 def read_features(sites: TileSites, fields: Sequence[str]) -> dict[int, np.ndarray | None]:

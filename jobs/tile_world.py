@@ -25,7 +25,7 @@ from .supply import Supply
 from .terms import Terms
 from .tile_sites import Tiling, read_features, sites_or_grid
 
-MOST_SITES = 50_000
+MOST_SIMULATED = 50_000
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ class Survey:
             fields = [self.class_field, *self.feature_fields, *self.terms.fields]
             grid = Tiling(source, self.area, self.supply.tile_size)
             sites = sites_or_grid(self.sites, fields, grid, outputs, reading)
-            if len(sites) > MOST_SITES:
+            if len(sites) > MOST_SIMULATED:
                 raise TruthTrailError(
                     f"{sites.title} has {len(sites):,} sites, and a simulation takes up to "
-                    f"{MOST_SITES:,}. Try it on a part of the area."
+                    f"{MOST_SIMULATED:,}. Try it on a part of the area."
                 )
             terrain, market = self.terms.terrain(sites, outputs, reading), self.terms.market(sites)
             classes = self._classes(sites, outputs, monitor.part(0, 0.1))

@@ -13,6 +13,7 @@ from installed import OPTIONAL_LIBRARIES, Profile
 from osgeo import gdal
 from support import ROOT, SAMPLE, read_features, read_raster
 
+from benchmarks.file_server import served
 from benchmarks.scenes import Scene
 
 SAMPLE_INPUTS = {
@@ -57,11 +58,13 @@ def test_the_zip_simulates_from_the_command_line(bare):
 
 def test_the_zip_runs_a_tile_campaign_from_the_command_line(bare):
     source = {"IMAGE": SAMPLE / "image.tif", "TILE_SIZE": 456}
-    run = bare.qgis_process("features", **source, CAMPAIGN="c.gpkg", OUTPUT="tiles.gpkg")
-    assert run.returncode == 0, run.stderr
-    inputs = {"SITES": "tiles.gpkg", "CLASS_FIELD": "class", "CAMPAIGN": "c.gpkg"}
-    run = bare.qgis_process("sense", **inputs, TO_LABEL="to_label.gpkg")
-    assert run.returncode == 0, run.stderr
+    with served(source["IMAGE"]) as server:
+        remote = {**source, "IMAGE": server.url}
+        run = bare.qgis_process("features", **remote, CAMPAIGN="c.gpkg", OUTPUT="tiles.gpkg")
+        assert run.returncode == 0, run.stderr
+        inputs = {"SITES": "tiles.gpkg", "CLASS_FIELD": "class", "CAMPAIGN": "c.gpkg"}
+        run = bare.qgis_process("sense", **inputs, TO_LABEL="to_label.gpkg")
+        assert run.returncode == 0, run.stderr
     assert [bool(row["features"]) for row in read_features("to_label.gpkg")] == [True] * 10
     trial = {"TRUTH": SAMPLE / "truth.tif", "ROUNDS": 2, "TRIALS": 2, "MODELS": "gp"}
     run = bare.qgis_process("simulatesensing", **source, **trial, REPORT="report.html")

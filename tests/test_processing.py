@@ -326,6 +326,7 @@ def test_a_bare_address_is_read_by_ranges():
         assert server.sent.value < bands.size / 10
 
 
-def test_features_are_not_computed_without_a_file_to_keep_them():
+@pytest.mark.parametrize("campaign", [None, "TEMPORARY_OUTPUT"])
+def test_features_are_not_computed_without_a_file_to_keep_them(campaign):
     with pytest.raises(QgsProcessingException, match="Name a CAMPAIGN"):
-        run_only("features", IMAGE=write_image(), TILE_SIZE=300)
+        run_only("features", IMAGE=write_image(), TILE_SIZE=300, CAMPAIGN=campaign)

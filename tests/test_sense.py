@@ -72,7 +72,7 @@ def test_the_spline_passes_through_any_places(places, are_in_line):
     if are_in_line:
         positions[1] = 0.3 * positions[0] + 7
     values = np.random.default_rng(0).random(len(places))
-    means = [values[(positions.T == place).all(axis=1)].mean() for place in positions.T]
+    means = [values[(place == positions.T).all(axis=1)].mean() for place in positions.T]
     spline = thin_plate(positions, values)
     np.testing.assert_allclose(spline(positions), means, atol=1e-6)
     assert np.isfinite(spline(np.array([[9.0], [-4.0]]))).all()
@@ -240,14 +240,22 @@ def test_the_chosen_sites_keep_their_fields(suffix):
     assert row["a_long_fie" if suffix == ".shp" else "a_long_field_name"] == row["site_id"]
 
 
-def test_classes_typed_into_an_output_are_not_overwritten():
-    plain = Plain()
-    made = sense(plain.layer(), FIELDS, to_label="to_label.gpkg")
-    type_classes("to_label.gpkg", {1: 2})
-    with pytest.raises(TruthTrailError, match="holds labels that would be lost"):
-        sense(plain.layer(), FIELDS, to_label="to_label.gpkg")
-    plain.obey(made)
-    assert sense(plain.layer(), FIELDS, to_label="to_label.gpkg").to_label.ids != made.to_label.ids
+@pytest.mark.parametrize(
+    "output", [{"to_label": "l.gpkg"}, {"to_label": "l.shp"}, {"predicted": "p.gpkg"}]
+)
+def test_classes_typed_into_an_output_are_not_overwritten(output):
+    classes, (file,) = [1, 2, 3] * 5 + [None] * 285, output.values()
+
+    def play():
+        return sense(Plain().layer(land_cover_class=classes), FIELDS, "land_cover_class", **output)
+
+    (site,) = play().to_label.ids
+    row = {"l.gpkg": 1, "l.shp": 0, "p.gpkg": site + 1}[file]
+    type_classes(file, {row: 2}, "land_cover" if "shp" in file else "land_cover_class")
+    with pytest.raises(TruthTrailError, match="holds values that would be lost"):
+        play()
+    classes[site] = 2
+    assert play().to_label.ids != [site]
 
 
 @pytest.mark.parametrize(

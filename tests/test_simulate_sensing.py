@@ -123,6 +123,7 @@ def test_prices_are_counted_and_names_stay_text():
         (Plain(labelled=1), {}, "fewer than two classes"),
         (known(), {"truth": "truth.tif"}, "either TRUTH or CLASS_FIELD"),
         (known(), {"random_tiles": "2,x"}, "RANDOM_TILES is '2,x'"),
+        (known(), {"price_field": "class", "spending_limit": 5}, "starting pool costs more"),
         (known(), {"strategies": ["joint"]}, "STRATEGIES is 'joint'"),
     ],
 )

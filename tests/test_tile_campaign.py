@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -13,8 +14,28 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal
-from support import BANDS, CRS, ROOT, TRUTH, box, files_here, vector, write_image, write_vector
-from tile_support import NORTH, WEST, computed, table_of, town, type_classes, write_cloud
+from support import (
+    BANDS,
+    CRS,
+    ROOT,
+    TRUTH,
+    box,
+    files_here,
+    point,
+    vector,
+    write_image,
+    write_vector,
+)
+from tile_support import (
+    NORTH,
+    WEST,
+    computed,
+    table_of,
+    town,
+    type_classes,
+    write_cloud,
+    write_network,
+)
 
 from truthtrail.core import options
 from truthtrail.jobs import Cancelled, Monitor, TruthTrailError, features, sense
@@ -175,18 +196,100 @@ def test_a_killed_run_keeps_what_it_had_finished():
 def test_features_of_another_kind_are_never_mixed_in():
     start(acquire="all")
     sites = vector([(box(1, 1, 4, 4), {})])
-    for other in ({"bands": "1,2"}, {"cloud": write_cloud("town.las", town())}):
+    bytes_ = write_image("bytes.tif", BANDS.astype("u1"))
+    for other in ({"bands": "1,2"}, {"image": bytes_}, {"cloud": write_cloud("town.las", town())}):
         with pytest.raises(TruthTrailError, match="cannot be compared"):
             computed(sites, **other)
+    with pytest.raises(TruthTrailError, match="differ in TILE_SIZE"):
+        computed(vector([(point(2, 2), {})]), tile_size=60)
     with pytest.raises(TruthTrailError, match="320 sites whose field 'features' is not from this"):
         computed("tiles.gpkg", "other.gpkg", image="image.tif")
 
 
-def test_a_new_grid_does_not_replace_a_labelled_one():
+def test_no_output_replaces_labels_or_the_image():
     start()
-    play_round()
-    with pytest.raises(TruthTrailError, match="holds labels that would be lost"):
-        start()
+    play_round(to_acquire="order.gpkg")
+    before = files_here()
+    for run, message in (
+        (lambda: features("campaign.gpkg", output="tiles.gpkg"), "'class' holds values that would"),
+        (lambda: features("campaign.gpkg", "order.gpkg", output="tiles.gpkg"), "'class' holds"),
+        (lambda: play_round(acquire=False, entropy="image.tif"), "ENTROPY would overwrite"),
+    ):
+        with pytest.raises(TruthTrailError, match=message):
+            run()
+    assert files_here() == before
+
+
+def test_a_mistaken_label_can_be_cleared():
+    start()
+    mistake = play_round().to_label.ids[0]
+    play_round(predicted="predicted.gpkg", to_label="to_label.gpkg")
+    type_classes("tiles.gpkg", {mistake: None})
+    made = play_round(predicted="predicted.gpkg", to_label="to_label.gpkg")
+    assert made.predicted.column("basis").count("label") == 10 + 1 - 1
+
+
+def test_a_delivery_closes_no_tile_that_it_does_not_cover():
+    start(image=None, area=vector([(box(0, 0, 80, 100), None)]))
+    corner = write_image("corner.tif", BANDS[:, :10, :11])  # four tiles, and a sliver of two more
+    found, count, log = computed("tiles.gpkg", image=corner)
+    assert (len(found), count) == (4, 4)
+    assert "does not cover 316 tiles" in log
+    made = sense("tiles.gpkg", campaign="campaign.gpkg")
+    assert (len(made.to_acquire.ids), len(table_of("campaign.gpkg", "acquired"))) == (6, 4)
+    with pytest.raises(TruthTrailError, match="covers none.*wrong CRS"):
+        computed(vector([(box(20, 20, 25, 25), {})]), image=write_image(crs="EPSG:32618"))
+
+
+def test_an_image_given_again_goes_through_the_same_network():
+    image = write_image("bytes.tif", BANDS.astype("u1"))
+    start(image=image, network=write_network("tiny.onnx"), bands="3,2,1")
+    assert set(map(len, play_round(image=image).to_label.column("features"))) == {3 * 4}
+
+
+def test_a_campaign_behind_a_link_finds_its_image():
+    os.makedirs("far/away")
+    os.symlink("far/away", "link")
+    features("link/campaign.gpkg", image=write_image(), tile_size=300)
+    assert computed(None, "link/campaign.gpkg", acquire="all")[1] == 80
+
+
+def test_a_run_waits_for_a_lock_and_gives_way_to_another_run():
+    start()
+    with closing(sqlite3.connect("campaign.gpkg", check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        threading.Timer(0.7, other.rollback).start()
+        assert computed(vector([(box(0, 0, 5, 5), {})]), source=Spy())[1] == 1
+
+    class Overtaken(Spy):
+        def describe(self, tile):
+            computed(vector([(box(5, 5, 10, 10), {})]), source=Spy())
+            return super().describe(tile)
+
+    Overtaken.__name__ = "Spy"
+    with pytest.raises(TruthTrailError, match="Another run has changed"):
+        computed(vector([(box(5, 5, 10, 10), {})]), source=Overtaken())
+    assert len(table_of("campaign.gpkg", "acquired")) == 2
+
+
+def test_a_limit_needs_every_site_that_was_paid_for():
+    sites = [(box(0, c, 5, c + 5), {"class": None, "price": 1}) for c in range(0, 100, 5)]
+    terms = {"campaign": "campaign.gpkg", "price_field": "price", "spending_limit": 10}
+    assert sense(vector(sites), image=write_image(), **terms).cost == 10
+    with pytest.raises(TruthTrailError, match="what was spent is not known"):
+        sense(vector(sites[:9]), **terms)
+
+
+@pytest.mark.parametrize(
+    "others", [[], ["POLYGON ((700000 3959000, 700090 3959000, 700000 3959090, 700000 3959000))"]]
+)
+def test_a_bow_tie_is_a_tile(others):
+    bow_tie = "POLYGON (({0} {1}, {2} {3}, {2} {1}, {0} {3}, {0} {1}))".format(
+        *(WEST, NORTH - 300, WEST + 300, NORTH)
+    )
+    sites = vector([(wkt, {}) for wkt in (bow_tie, *others)])
+    assert len(computed(sites, image=write_image())[0]) == 1 + len(others)
+    assert computed(sites)[1] == 0
 
 
 def test_bad_campaigns_and_requests_are_refused_and_nothing_changes():

@@ -21,7 +21,7 @@ def thin_plate(positions: np.ndarray, values: np.ndarray) -> Callable[[np.ndarra
     """
     if len(values) > MOST_KNOTS:
         raise TruthTrailError(
-            f"The strategy 'sal' interpolates up to {MOST_KNOTS:,} acquired sites, and there are "
+            f"The paper's spline interpolates up to {MOST_KNOTS:,} acquired sites, and there are "
             f"{len(values):,}. Choose 'boundary'."
         )
     middle = positions.mean(axis=1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import TruthTrailError
 from ..progress import Monitor
 from ..sensing.metric import placed
 from ..sensing.pool import Market, Pool, Terrain
@@ -46,7 +47,7 @@ def play_trial(
     monitor: Monitor,
     seed: tuple[int, ...],
 ) -> np.ndarray:
-    """(players, rounds + 1, 4): the error, tiles, labels and spending, NaN once a pool is used up.
+    """(players, rounds + 1, 4): error, tiles, labels and spending; NaN once a player must stop.
 
     A third of the sites are the test set, which no player can acquire. All start from the same.
     """
@@ -56,12 +57,14 @@ def play_trial(
     exam = placed(features[:, test], world.terrain.positions[:, test])
     terrain = world.terrain.at(sites)
     market = world.market._replace(orders=world.market.orders[sites])
+    if market.cost(np.arange(start)) > market.limit:
+        raise TruthTrailError(
+            "A starting pool costs more than SPENDING_LIMIT. Raise it, or lower START."
+        )
     curves = np.full((len(players), rounds + 1, 4), np.nan)
     for player, curve in zip(players, curves):
-        acquired, classes = (
-            np.arange(start),
-            np.where(np.arange(len(sites)) < start, truth[sites], -1),
-        )
+        acquired, classes = np.arange(start), np.full(len(sites), -1)
+        classes[acquired] = truth[sites[acquired]]
         for number in range(rounds + 1):
             monitor.advance(0)
             is_open = np.ones(len(sites), bool)
@@ -74,6 +77,8 @@ def play_trial(
             if number == rounds or is_open.sum() < player.tiles:
                 break
             to_label, to_acquire = eve.choose(1, player.tiles, start)
+            if number and not len(to_acquire):  # the money has run out
+                break
             to_label = to_acquire if player.labels_blindly else to_label
             classes[to_label] = truth[sites[to_label]]
             acquired = np.append(acquired, to_acquire)

@@ -39,14 +39,19 @@ class Cloud:
         self._kept_block = lru_cache(KEPT_BLOCKS)(_sorted_block)
         self.name, self.files = path.name, tuple(map(str, paths))
         self.crs = _shared_crs(self._parts)
-        self.recipe: dict[str, Any] = {"cloud": "surface normals"}
+        self.recipe: dict[str, Any] = {"CLOUD": "surface normals"}
         self._corners = np.array([end for part in self._parts for end in (part.low, part.high)])
         self._unit = metres_in_unit(self.crs, self._corners.mean(axis=0))
 
     def tiling(self, metres: float) -> Grid:
         return covering(self._corners, self.crs, metres)
 
+    def covers(self, tile: Outline) -> bool:
+        return tile.is_mostly_within(self._corners.min(axis=0), self._corners.max(axis=0))
+
     def describe(self, tile: Outline) -> np.ndarray | None:
+        if not self.covers(tile):
+            return None
         low, high = tile.vertices.min(axis=0), tile.vertices.max(axis=0)
         with self._indexing:
             blocks = [

@@ -18,10 +18,11 @@ MOST_CELLS = 50 * MOST_SITES  # in the box around an area
 
 
 def covering(points: np.ndarray, crs: str, metres: float) -> Grid:
-    """North-up tiles around some points, with their edges on multiples of their side."""
+    """North-up tiles whose centres are in the points' box, with edges at multiples of a side."""
     side = metres / metres_in_unit(crs, points.mean(axis=0))
-    low = np.floor(points.min(axis=0) / side + 1e-6)
-    width, height = np.maximum(np.ceil(points.max(axis=0) / side - 1e-6) - low, 1).tolist()
+    low, high = np.round([points.min(axis=0) / side, points.max(axis=0) / side])
+    width, height = np.maximum(high - low, 1).tolist()
+    low = np.where(high > low, low, np.floor((points.min(axis=0) + points.max(axis=0)) / side / 2))
     (west, south), (across, down) = (low * side).tolist(), side.tolist()
     return Grid(int(height), int(width), (west, across, 0, south + height * down, 0, -down), crs)
 

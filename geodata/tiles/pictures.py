@@ -17,6 +17,7 @@ from ..image import Image
 from .source import Outline
 
 MOST_VALUES = 2**27  # in one tile, over all its bands
+LEAST_SHARE = 0.2  # of its pixels, that a tile must have data in
 RGB = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
 
 
@@ -26,7 +27,16 @@ class Windows:
     def __init__(self, image: Image) -> None:
         self._image, self._frame = image, image.grid.frame
         self.name, self.files, self.crs = image.name, image.files, image.grid.crs
-        self.recipe: dict[str, Any] = {"bands": [band.number for band in image.bands]}
+        self.recipe: dict[str, Any] = {
+            "BANDS": [band.number for band in image.bands],
+            "data type": _kind(image.bands[0].kind),
+        }
+
+    def covers(self, tile: Outline) -> bool:
+        grid = self._image.grid
+        return self._on_grid(tile).is_mostly_within(
+            np.zeros(2), np.array([grid.width, grid.height])
+        )
 
     def tiling(self, metres: float) -> Grid:
         """Tiles of whole pixels, from the image's corner."""
@@ -53,12 +63,15 @@ class Windows:
     def close(self) -> None:
         self._image.close()
 
-    def _read(self, tile: Outline) -> np.ndarray | None:
+    def _on_grid(self, tile: Outline) -> Outline:
+        positions = self._image.grid.positions
+        return Outline([positions(self._frame.unwrap(ring.copy())) for ring in tile.rings])
+
+    def _read(self, tile: Outline, least_share: float = LEAST_SHARE) -> np.ndarray | None:
         """The (bands, rows, columns) of a tile's box, NaN outside the tile or the image."""
-        image, grid = self._image, self._image.grid
-        outline = Outline([grid.positions(self._frame.unwrap(ring.copy())) for ring in tile.rings])
-        if not (tile.rings and np.isfinite(outline.vertices).all()):
+        if not self.covers(tile):
             return None
+        image, grid, outline = self._image, self._image.grid, self._on_grid(tile)
         window = _centres_within(outline.vertices)
         present = window.overlap(grid.window)
         if not present.size:
@@ -74,7 +87,8 @@ class Windows:
         inside = outline.holds(columns + 0.5, rows + 0.5)
         if inside.any():  # else it is smaller than a pixel
             values[:, ~inside] = np.nan
-        return None if np.isnan(values).all() else values
+        with_data = (~np.isnan(values)).any(axis=0).sum()
+        return values if with_data > least_share * inside.sum() else None
 
 
 class Embeddings(Windows):
@@ -95,7 +109,7 @@ class Embeddings(Windows):
                 "reflectance."
             )
         self._network, self._white = network, white or 255
-        self.recipe.update(network=digest, white=self._white)
+        self.recipe.update(NETWORK=digest, WHITE=self._white)
 
     def describe(self, tile: Outline) -> np.ndarray | None:
         values = self._read(tile)
@@ -110,7 +124,7 @@ class Majority(Windows):
     """The commonest code of a class raster in a tile."""
 
     def describe(self, tile: Outline) -> np.ndarray | None:
-        values = self._read(tile)
+        values = self._read(tile, least_share=0)
         if values is None:
             return None
         codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
@@ -134,6 +148,12 @@ def colour_bands(image: Image, given: Sequence[int] | None, monitor: Monitor) ->
     if len(numbers) < len(image.bands):
         monitor.info(f"The network sees the bands {numbers} as its colours. BANDS names others.")
     return numbers
+
+
+def _kind(data_type: int) -> str:
+    """Deliveries that differ in this are seldom on one scale."""
+    name = gdal.GetDataTypeName(data_type)
+    return "integer" if "Int" in name else "float" if "Float" in name else name
 
 
 def _centres_within(positions: np.ndarray) -> Window:

@@ -18,6 +18,14 @@ class Outline(NamedTuple):
     def vertices(self) -> np.ndarray:
         return np.concatenate(self.rings)
 
+    def is_mostly_within(self, low: np.ndarray, high: np.ndarray) -> bool:
+        """Whether a box spans half of it both ways, or it spans half of the box."""
+        if not (self.rings and np.isfinite(self.vertices).all()):
+            return False
+        first, last = self.vertices.min(axis=0), self.vertices.max(axis=0)
+        shared = np.minimum(last, high) - np.maximum(first, low)
+        return bool((shared >= 0.499 * np.minimum(last - first, high - low)).all())
+
     def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Which points are inside. One on an edge that two tiles share is in just one of them.
 
@@ -53,6 +61,10 @@ class FileSource(Source, Protocol):
     name: str
     files: tuple[str, ...]
     recipe: dict[str, Any]  # features are comparable only if they have the same
+
+    def covers(self, tile: Outline) -> bool:
+        """Whether the tile is within its extent. One outside is not empty, but yet to come."""
+        ...
 
     def tiling(self, metres: float) -> Grid:
         """A grid that covers the source, with a pixel for each tile."""
