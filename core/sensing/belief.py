@@ -16,7 +16,7 @@ from ..planning.situation import Knowledge
 from .metric import placed, tile_kernel
 from .pool import Pool, Terrain
 
-NUGGET = 0.2  # the part of a tile that its surroundings do not explain
+NUGGET = 0.05  # the part of a tile that its surroundings do not explain
 SIDE_SCALE = 0.5  # of side information, where position has 1
 LEAST_SHARE = 1e-3
 

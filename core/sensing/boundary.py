@@ -17,8 +17,9 @@ OFFERS = 4000  # drawn from the sites on offer
 SHORTLIST = 200  # of those, the best and as many at random
 MARGIN_SCALE = 0.3  # a lead of this much makes a tile e times less worth learning about
 LABEL_NOISE = 0.3
-VARIANCE_POWER = 1.5
+VARIANCE_POWER = 0.7
 ODDITY = 3.0
+DOMINANCE = 0.75  # while one class has this share of the tiles, every tile looks for the others
 HANDLING = 0.25  # what even a free tile costs, as a share of the mean price of an order
 
 
@@ -73,13 +74,14 @@ class Boundary:
         )
         covariances = belief.ground.covariances(targets, vectors[:, short])
         gains = VarianceReduction(*covariances, np.ones(SHORTLIST), NUGGET)
+        is_search = belief.testimony.sum(axis=1).max() > DOMINANCE * len(belief.witnesses)
         for turn in range(count):
             self.monitor.advance(turn / count)
             prices = basket.prices(offers)
             if not np.isfinite(prices).any():
                 return
             worth = promise * gains.variances.clip(1e-9) ** VARIANCE_POWER
-            if turn % 2 or not pool.is_labelled.any():
+            if (turn % 2 and not is_search) or not pool.is_labelled.any():
                 worth = gains.values + 1e-30
             best = int((np.log(worth) - np.log(prices + handling) + 1000 * is_labelled).argmax())
             basket.add(offers[best])
