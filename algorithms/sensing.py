@@ -101,7 +101,7 @@ class SenseAlgorithm(Algorithm):
         files = {"predicted": results.is_wanted("PREDICTED"), **results.files()}
         made = sense(**arguments.all(), **files)
         entropy = partial(style_entropy, class_count=max(len(made.legend), 2))
-        results.add_layer("ENTROPY", made.files, entropy)
+        results.add_layer("ENTROPY", made.files, entropy, shown=False)  # it would hide the tiles
         classes = partial(style_predicted, legend=made.legend)
         results.add_layer("PREDICTED", made.files, classes, made.predicted)
         results.add_layer("TO_ACQUIRE", made.files, style_to_acquire, made.to_acquire)

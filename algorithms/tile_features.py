@@ -65,7 +65,7 @@ class FeaturesAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, results: Results) -> None:
         from ..jobs import features
 
-        files = results.files()
+        files = results.files()  # by default temporary, which would lose what was paid for
         if "campaign" not in files or QgsProcessingUtils.tempFolder() in files["campaign"]:
             raise TruthTrailError(
                 "Name a CAMPAIGN file that is not temporary. It keeps the features."

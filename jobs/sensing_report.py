@@ -16,7 +16,8 @@ from ..geodata.sheets import Records
 BINS = np.linspace(0, 2, 41)
 # What a median ratio up to each bound says of choosing tiles by their place.
 VERDICTS = {
-    0.75: "Neighbours are much alike, so a tile says a good deal about the ground around it.",
+    0.75: "Neighbours are much alike, as choosing tiles by place needs. The curves show whether "
+    "it pays.",
     0.9: "Neighbours are somewhat alike, so expect a small gain from choosing tiles by place.",
     np.inf: "Neighbours are hardly more alike than any two sites, so a tile's place says little. "
     "Expect SAL to do no better than random tiles. Side information may help.",
@@ -77,7 +78,7 @@ def sensing_report(name: str, outcomes: Sequence[TileOutcome], ratios: np.ndarra
         tag("h2", "Learning curves"),
         tag(
             "p",
-            "Means over the trials, with 95 % intervals. A curve ends when its pool is used up.",
+            "Means over the trials, with 95 % intervals. A curve ends with its pool or its money.",
         ),
         *(tag("figure", chart) for chart in _charts(outcomes)),
         tag("h2", "At the end"),

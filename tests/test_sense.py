@@ -140,6 +140,13 @@ def test_a_batch_is_not_spent_on_copies_of_one_tile():
     assert len({best, *copies} & set(chosen(plain.layer(), batch=5)[0])) <= 2
 
 
+def test_one_wild_tile_among_thousands_breaks_nothing():
+    plain = Plain(3000, acquired=2500)
+    plain.features[1001] = 1e7
+    assert [len(sites) for sites in chosen(plain.layer(), entropy="entropy.tif")] == [1, 2]
+    assert np.isfinite(read_raster("entropy.tif")).all()
+
+
 def test_sites_with_a_label_are_acquired_first():
     plain = Plain()
     plain.is_labelled[[100, 200]] = True

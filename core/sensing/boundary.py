@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -51,29 +52,17 @@ class Boundary:
         return candidates[chosen]
 
     def acquire(self, basket: Basket, count: int) -> None:
-        """In turn: a site where two classes may meet, and the site of which least is known.
+        """In turn: a site where two classes may meet, and the one that tells most of the area.
 
         Either is weighed against its price. Sites that already have a label come first, as
         they teach at once.
         """
         belief, pool = self.belief, self.belief.pool
-        handling = HANDLING * pool.market.prices.mean() or 1
-        offers = self._offers(basket, handling)
-        if not (count and len(offers)):
+        if not (count and len(offers := self._offers(basket))):
             return
-        places = pool.terrain.at(offers)
-        vectors, promise = ground_vectors(places), self._promise(places)
-        is_labelled = pool.classes[offers] >= 0
-        merit = promise * belief.ground.variances(vectors) ** VARIANCE_POWER
-        merit /= basket.prices(offers) + handling
-        size = SHORTLIST + count
-        short = np.union1d(np.argsort(-merit)[:size], np.arange(min(size, len(offers))))
-        offers, promise, is_labelled = offers[short], promise[short], is_labelled[short]
-        targets = ground_vectors(
-            pool.terrain.at(self.rng.integers(len(pool.classes), size=SHORTLIST))
-        )
-        covariances = belief.ground.covariances(targets, vectors[:, short])
-        gains = VarianceReduction(*covariances, np.ones(SHORTLIST), NUGGET)
+        offers, promise = self._shortlist(offers, basket.prices(offers), SHORTLIST + count)
+        gains = self._coverage(offers)
+        head_start = 1000 * (pool.classes[offers] >= 0)
         is_search = belief.testimony.sum(axis=1).max() > DOMINANCE * len(belief.witnesses)
         for turn in range(count):
             self.monitor.advance(turn / count)
@@ -83,19 +72,42 @@ class Boundary:
             worth = promise * gains.variances.clip(1e-9) ** VARIANCE_POWER
             if (turn % 2 and not is_search) or not pool.is_labelled.any():
                 worth = gains.values + 1e-30
-            best = int((np.log(worth) - np.log(prices + handling) + 1000 * is_labelled).argmax())
+            best = int((np.log(worth) - np.log(prices + self._handling) + head_start).argmax())
             basket.add(offers[best])
             gains.take(best)
 
     def entropy(self, places: Terrain) -> np.ndarray:
         return entropy(self.belief.nearby(places))
 
-    def _offers(self, basket: Basket, handling: float) -> np.ndarray:
+    @cached_property
+    def _handling(self) -> float:
+        return HANDLING * float(self.belief.pool.market.prices.mean()) or 1
+
+    def _offers(self, basket: Basket) -> np.ndarray:
         """A sample that favours the cheap, so that the rest of a paid order is not overlooked."""
         offers = basket.on_offer()
-        weights = 1 / (basket.prices(offers) + handling / 100)
+        weights = 1 / (basket.prices(offers) + self._handling / 100)
         weights[self.belief.pool.classes[offers] >= 0] *= 1e9
         return offers[drawn(OFFERS, weights, self.rng)]
+
+    def _shortlist(
+        self, offers: np.ndarray, prices: np.ndarray, size: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The best offers for their price and the first that were drawn, with their promise."""
+        places = self.belief.pool.terrain.at(offers)
+        promise = self._promise(places)
+        merit = promise * self.belief.ground.variances(ground_vectors(places)) ** VARIANCE_POWER
+        merit /= prices + self._handling
+        short = np.union1d(np.argsort(-merit)[:size], np.arange(min(size, len(offers))))
+        return offers[short], promise[short]
+
+    def _coverage(self, offers: np.ndarray) -> VarianceReduction:
+        """What each offer would tell of the whole area, for which random sites stand."""
+        pool = self.belief.pool
+        targets = self.rng.integers(len(pool.classes), size=SHORTLIST)
+        vectors = (ground_vectors(pool.terrain.at(sites)) for sites in (targets, offers))
+        covariances = self.belief.ground.covariances(*vectors)
+        return VarianceReduction(*covariances, np.ones(SHORTLIST), NUGGET)
 
     def _promise(self, places: Terrain) -> np.ndarray:
         """High where the classes of the tiles around are tied, or those tiles are unusual.
@@ -108,5 +120,5 @@ class Boundary:
             return np.ones(places.positions.shape[1])
         oddity = np.linalg.norm(belief.knowledge.process.kernel.metric(belief.vectors), axis=0)
         oddity = np.append(oddity, [oddity.mean()] * (len(belief.witnesses) - len(oddity)))
-        unusual = belief.kriged(oddity[None])(places)[0].astype(float)
+        unusual = belief.kriged(oddity[None])(places)[0].astype(float).clip(-50, 50)  # for exp
         return np.exp(ODDITY * unusual - margin(belief.nearby(places)) / MARGIN_SCALE)
