@@ -3,7 +3,7 @@
 scripts/with-qgis python -m benchmarks.tile_speed
 """
 
-import re
+import io
 import shutil
 import struct
 import subprocess
@@ -11,9 +11,11 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
+from unittest.mock import patch
 
 import laspy
 import numpy as np
@@ -72,7 +74,7 @@ def rounds(folder: Path, profile):
         sites = str(folder / f"tiles-{side}.gpkg")
         centres, acquired = made_up_tiles(Path(sites), side)
         values = np.random.default_rng(0).random(len(acquired))
-        spline = seconds(lambda c=centres, a=acquired, v=values: RBFInterpolator(c[a], v)(c), 2)
+        spline = seconds(lambda c=centres, a=acquired, v=values: RBFInterpolator(c[a], v)(c), 1)
         outputs = {name: str(folder / f"{name}.gpkg") for name in ("TO_LABEL", "TO_ACQUIRE")}
         given = {"SITES": sites, "FEATURE_FIELDS": "features", "CLASS_FIELD": "class", **outputs}
         given["ENTROPY"] = str(folder / "entropy.tif")
@@ -103,9 +105,27 @@ def large_cloud(path: Path) -> Path:
     return path
 
 
-def bytes_read() -> int:
-    """By this process from any file, the campaign and the layer of tiles included."""
-    return int(re.search(r"rchar: (\d+)", Path("/proc/self/io").read_text())[1])
+@contextmanager
+def counting_clouds():
+    """Count the bytes that laspy reads from LAS and LAZ files."""
+    sizes, usual_open = [], open
+
+    class Counted(io.FileIO):
+        def readinto(self, buffer):
+            sizes.append(size := super().readinto(buffer))
+            return size
+
+        def readall(self):
+            sizes.append(len(rest := super().readall()))
+            return rest
+
+    def counted_open(file, *more, **named):
+        if str(file).endswith((".las", ".laz")):
+            return io.BufferedReader(Counted(file))
+        return usual_open(file, *more, **named)
+
+    with patch("builtins.open", counted_open):
+        yield lambda: sum(sizes)
 
 
 def reads(folder: Path, title: str, file: Path, tally, **source) -> list[str]:
@@ -139,18 +159,20 @@ def sources(folder: Path):
     gdal.Translate(str(cog), str(DATA / "dubai_rgb/image.tif"), options=options)
     with served(cog) as server:
         for title, network in (("COG, windows", None), ("COG, ResNet-18", NETWORK)):
-            source = {"image": server.url, "network": network, "tile_size": 32}
+            source = {"image": server.url, "network": network, "tile_size": 64}
             yield reads(folder, title, cog, lambda: server.sent.value, **source)
     clouds = {name: DATA / name / "points.laz" for name in ("lidar_ign", "lidar_fusa")}
     clouds |= {
         f"Large {kind.upper()}": large_cloud(folder / f"large.{kind}") for kind in ("laz", "las")
     }
     if shutil.which("pdal"):
-        clouds["Large COPC"] = folder / "large.copc.laz"
-        subprocess.run(["pdal", "translate", clouds["Large LAZ"], clouds["Large COPC"]], check=True)
+        copc = clouds["lidar_fusa, COPC"] = folder / "fusa.copc.laz"
+        subprocess.run(["pdal", "translate", clouds["lidar_fusa"], copc], check=True)
     for title, cloud in clouds.items():
         size = 25 if title == "lidar_ign" else 10
-        yield reads(folder, title, cloud, bytes_read, cloud=cloud, tile_size=size)
+        with counting_clouds() as tally:
+            row = reads(folder, title, cloud, tally, cloud=cloud, tile_size=size)
+        yield row
 
 
 def main() -> None:

@@ -86,12 +86,13 @@ def write_table(table: Writable, draft: Draft, monitor: Monitor = LOGGING) -> No
         layer = create_layer(dataset, draft.layer, reference, kind, fields, options)
         definition, indices = layer.GetLayerDefn(), {name: i for i, name in enumerate(fields)}
         layer.StartTransaction()
-        for shape, values in table.shapes():
-            monitor.advance(0)
+        for row, (shape, values) in enumerate(table.shapes()):
+            if row % 1000 == 0:
+                monitor.advance(0)
             feature = ogr.Feature(definition)
             feature.SetGeometryDirectly(shape)
             for name, value in values.items():
-                if name in indices:
+                if value is not None and name in indices:
                     set_field(feature, indices[name], value)
             layer.CreateFeature(feature)
         layer.CommitTransaction()
@@ -123,8 +124,12 @@ def set_field(feature: ogr.Feature, index: int, value: object) -> None:
         feature.SetFieldNull(index)
     elif isinstance(value, bytes):
         feature.SetFieldBinaryFromHexString(index, value.hex())
+    elif isinstance(value, str):
+        feature.SetFieldString(index, value)
+    elif isinstance(value, int):
+        feature.SetFieldInteger64(index, value)
     else:
-        feature[index] = int(value) if isinstance(value, bool) else value
+        feature[index] = value
 
 
 def _unused(name: str, fields: Mapping[str, type]) -> str:

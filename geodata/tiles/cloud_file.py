@@ -37,9 +37,9 @@ class CloudFile:
         self.crs, self.height_unit = _crs([*header.vlrs, *(header.evlrs or ())])
         self._count = header.point_count
         self._is_copc = any(record.user_id == "copc" for record in header.vlrs)
-        self._block = max(SMALLEST_BLOCK, -(-self._count // MOST_BLOCKS))
+        self.block_size = max(SMALLEST_BLOCK, -(-self._count // MOST_BLOCKS))
         if header.are_points_compressed:
-            self._block = LAZ_CHUNK
+            self.block_size = LAZ_CHUNK
         facts = np.array([path.stat().st_size, self._count, *header.mins, *header.maxs])
         self._key = f"index/{path.name}/{hashlib.sha256(facts.tobytes()).hexdigest()[:16]}"
 
@@ -61,14 +61,14 @@ class CloudFile:
             with self._failures(), laspy.CopcReader.open(self.path) as reader:
                 return _xyz(reader.query(laspy.Bounds(np.array(block[:2]), np.array(block[2:]))))
         with self._reader() as reader:
-            reader.seek(block * self._block)
+            reader.seek(block * self.block_size)
             return self._next_block(reader, block)
 
     def _index(self, monitor: Monitor) -> np.ndarray:
         """(blocks, rows, columns / 8): a bit for each cell in which a block has points."""
         index = []
         with self._reader() as reader:
-            for block in range(-(-self._count // self._block)):
+            for block in range(-(-self._count // self.block_size)):
                 monitor.advance(0)
                 occupied = np.zeros((CELLS, CELLS), bool)
                 columns, rows = self._cells(self._next_block(reader, block)[:, :2]).T
@@ -81,8 +81,8 @@ class CloudFile:
         return (shares * CELLS).clip(0, CELLS - 1).astype(int)
 
     def _next_block(self, reader: laspy.LasReader, block: int) -> np.ndarray:
-        points = reader.read_points(self._block)
-        if len(points) < min(self._block, self._count - block * self._block):
+        points = reader.read_points(self.block_size)
+        if len(points) < min(self.block_size, self._count - block * self.block_size):
             raise ValueError("it is shorter than its header says")
         return _xyz(points)
 

@@ -20,7 +20,7 @@ from .grids import covering
 from .source import Outline
 
 SUFFIXES = (".las", ".laz")
-KEPT_BLOCKS = 200  # for the next tiles: 240 MB at most
+KEPT_POINTS = 10_000_000  # for the next tiles: 240 MB
 
 
 class Cloud:
@@ -36,7 +36,8 @@ class Cloud:
             raise TruthTrailError(f"CLOUD {path.name!r} has no .las or .laz file. Choose another.")
         self._parts = [CloudFile(file, memory) for file in paths]
         self._monitor, self._indexing = monitor, threading.Lock()
-        self._kept_block = lru_cache(KEPT_BLOCKS)(_sorted_block)
+        largest = max(part.block_size for part in self._parts)
+        self._kept_block = lru_cache(KEPT_POINTS // largest)(_sorted_block)
         self.name, self.files = path.name, tuple(map(str, paths))
         self.crs = _shared_crs(self._parts)
         self.recipe: dict[str, Any] = {"CLOUD": "surface normals"}
