@@ -84,16 +84,15 @@ def write_table(table: Writable, draft: Draft, monitor: Monitor = LOGGING) -> No
         dataset = gdal.GetDriverByName(driver).Create(str(draft.path), 0, 0, 0, gdal.GDT_Unknown)
     with writing(draft.target.path):
         layer = create_layer(dataset, draft.layer, reference, kind, fields, options)
-        definition, indices = layer.GetLayerDefn(), {name: i for i, name in enumerate(fields)}
+        definition = layer.GetLayerDefn()
         layer.StartTransaction()
         for row, (shape, values) in enumerate(table.shapes()):
             if row % 1000 == 0:
                 monitor.advance(0)
             feature = ogr.Feature(definition)
             feature.SetGeometryDirectly(shape)
-            for name, value in values.items():
-                if value is not None and name in indices:
-                    set_field(feature, indices[name], value)
+            for index, name in enumerate(fields):  # GeoJSON has no field that no row sets
+                set_field(feature, index, values.get(name))
             layer.CreateFeature(feature)
         layer.CommitTransaction()
         dataset.FlushCache()  # closing would write the rest too, but cannot raise
