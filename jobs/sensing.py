@@ -198,8 +198,11 @@ def _report(before: Pool, after: Pool, choice: Choice, tiles: int, monitor: Moni
         + f"To acquire: {pending.sum():,}. To label: {len(choice.label):,}."
         + f" The round costs {cost:,.2f}, which makes {total:,.2f}." * bool(market.prices.any())
     )
-    is_start = not before.is_labelled.any()
-    if not (len(choice.acquire) or len(choice.label)) if is_start else len(choice.acquire) < tiles:
+    if before.is_labelled.any():
+        falls_short = len(choice.acquire) < tiles
+    else:
+        falls_short = not (len(choice.acquire) or len(choice.label))
+    if falls_short:
         is_used_up = before.is_open.sum() == len(choice.acquire)
         monitor.warn("No site is left to acquire." if is_used_up else "SPENDING_LIMIT is reached.")
     if not len(after.acquired) and after.class_count:

@@ -42,7 +42,8 @@ class Cloud:
         self.crs = _shared_crs(self._parts)
         self.recipe: dict[str, Any] = {"CLOUD": "surface normals"}
         self._corners = np.array([end for part in self._parts for end in (part.low, part.high)])
-        self._unit = metres_in_unit(self.crs, self._corners.mean(axis=0))
+        unit = metres_in_unit(self.crs, self._corners.mean(axis=0))
+        self._metres = {part: (*unit, self._height_unit(part)) for part in self._parts}
 
     def tiling(self, metres: float) -> Grid:
         return covering(self._corners, self.crs, metres)
@@ -63,7 +64,7 @@ class Cloud:
             points = (self._kept_block if isinstance(block, int) else _sorted_block)(part, block)
             points = points[slice(*np.searchsorted(points[:, 0], (low[0], high[0])))]
             points = points[tile.holds(points[:, 0], points[:, 1])]
-            found.append((points - (*low, 0)) * (*self._unit, self._height_unit(part)))
+            found.append((points - (*low, 0)) * self._metres[part])
         points = np.concatenate(found)
         return describe_surface(points) if len(points) >= FEWEST_POINTS else None
 
