@@ -36,6 +36,8 @@ from .values import from_qgis, python_type
 if TYPE_CHECKING:
     from .base import Algorithm
 
+SHAPES_ONLY = ("AREA", "BARRIERS", "TO_ACQUIRE")
+
 
 @dataclass(frozen=True)
 class Arguments:
@@ -66,12 +68,16 @@ class Arguments:
             }
         if kind == "raster":
             return {key: self.raster(name)}
-        if name == "LABELS":
+        if kind == "crs":
+            return {key: _wkt(algorithm.parameterAsCrs(*of))}
+        if name in algorithm.TYPED_TABLES and (file := self._typed_table(name)):
+            return {key: file}
+        if name == "LABELS" and algorithm.NAME in ("map", "plan"):
             return {key: self.vector(name, algorithm.parameterAsString(*self._of("CLASS_FIELD")))}
         if kind == "source" and name in algorithm.LARGE_LAYERS and (stored := self._stored(name)):
             return {key: stored}
         if kind == "source":
-            return {key: self.vector(name, ALL_FIELDS if name in ("ROADS", "SITES") else None)}
+            return {key: self.vector(name, None if name in SHAPES_ONLY else ALL_FIELDS)}
         if kind == "number":
             _refuse_text(name, self.parameters.get(name))
             is_whole = definition.dataType() == QgsProcessingParameterNumber.Type.Integer
@@ -146,6 +152,19 @@ class Arguments:
         ):
             return None
         return StoredVector(str(origin), _wkt(layer.crs()))
+
+    def _typed_table(self, name: str) -> str | None:
+        """The file of a table that QGIS shows unchanged. It would misread title rows and commas."""
+        from ..geodata.returns.sheets import TABLE_SUFFIXES
+
+        if isinstance(self.parameters[name], QgsProcessingFeatureSourceDefinition):
+            return None
+        layer = self.algorithm.parameterAsVectorLayer(*self._of(name))
+        if layer is None or layer.isModified() or layer.subsetString():
+            return None
+        origin = self._origin(name)
+        suffixes = (".gpx",) if layer.isSpatial() else TABLE_SUFFIXES
+        return str(origin) if origin and origin.path.lower().endswith(suffixes) else None
 
     def _origin(self, name: str) -> LayerPath | None:
         """The file that a vector parameter's layer is stored in, if any."""

@@ -35,6 +35,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TAGS: tuple[str, ...]
     CANCELLED = "Cancelled. Nothing was written."
     LARGE_LAYERS: tuple[str, ...] = ()  # the parameters that the job can read by column
+    TYPED_TABLES: tuple[str, ...] = ()  # and those whose CSV or spreadsheet it reads itself
 
     def execute(self, arguments: Arguments, results: Results) -> None:
         """Call the job, and put what it gives into `results`."""

@@ -12,7 +12,7 @@ from . import parameters
 from .arguments import Arguments
 from .base import Algorithm
 from .results import Results
-from .shared import LEARNING, shared
+from .shared import LEARNING, campaign_input, shared
 
 
 class MapAlgorithm(Algorithm):
@@ -20,7 +20,8 @@ class MapAlgorithm(Algorithm):
     TITLE = "Make a map"
     TAGS = ("classify", "classification", "land cover", "entropy", "uncertainty")
     HELP = """
-        <p>Classifies an image from point or polygon labels of two classes or more.</p>
+        <p>Classifies an image from point or polygon labels of two classes or more, or from a
+        campaign's.</p>
         <p><b>Classes</b> holds the likeliest class of each pixel. <b>Entropy</b> shows the
         doubt, in nats: 0 where one class is certain. <b>Probabilities</b> has a band for each
         class.</p>
@@ -34,7 +35,9 @@ class MapAlgorithm(Algorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in (
-            *shared("IMAGE", "LABELS", "CLASS_FIELD", *LEARNING),
+            campaign_input("In place of the image, the labels and the other settings."),
+            *parameters.unset(*shared("IMAGE", "LABELS", "CLASS_FIELD", *LEARNING)),
+            *shared("BY_GROUP", "COMPRESS"),
             parameters.raster_output("CLASSES", "Classes"),
             parameters.raster_output("ENTROPY", "Entropy"),
             parameters.raster_output("PROBABILITIES", "Probabilities", by_default=False),

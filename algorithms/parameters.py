@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterString,
 )
 from qgis.core import (
     QgsProcessingParameterDefinition as Parameter,
@@ -22,6 +23,7 @@ POINTS = QgsProcessing.SourceType.TypeVectorPoint
 LINES = QgsProcessing.SourceType.TypeVectorLine
 POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
 ANY_SHAPE = QgsProcessing.SourceType.TypeVectorAnyGeometry
+TABLES = QgsProcessing.SourceType.TypeVector  # with or without geometry
 
 
 def source(name: str, title: str, kinds: list[int], optional: bool = True) -> Parameter:
@@ -53,6 +55,10 @@ def whole_number(name: str, title: str, default: int | None, lowest: int = 0) ->
     return QgsProcessingParameterNumber(name, title, kind, default, default is None, lowest)
 
 
+def text(name: str, title: str) -> Parameter:
+    return QgsProcessingParameterString(name, title, None, False, True)
+
+
 def raster_output(name: str, title: str, by_default: bool = True) -> Parameter:
     return QgsProcessingParameterRasterDestination(name, title, None, True, by_default)
 
@@ -70,6 +76,18 @@ def report_outputs(tables: Mapping[str, str]) -> list[Parameter]:
             for name, title in tables.items()
         ),
     ]
+
+
+def unset(*parameters: Parameter) -> list[Parameter]:
+    """Parameters that may be left to a campaign. A default would be taken as given, so the title
+    shows it instead."""
+    for parameter in parameters:
+        if (usual := parameter.defaultValue()) is not None:
+            shown = f"{usual:g}" if isinstance(usual, float) else usual
+            parameter.setDescription(f"{parameter.description()} (usually {shown})")
+        parameter.setFlags(parameter.flags() | Parameter.Flag.FlagOptional)
+        parameter.setDefaultValue(None)
+    return list(parameters)
 
 
 def helped(parameter: Parameter, text: str) -> Parameter:

@@ -10,10 +10,10 @@ from ..layers.rasters import style_entropy
 from . import parameters
 from .arguments import Arguments
 from .base import Algorithm
-from .parameters import POINTS, POLYGONS
+from .parameters import POINTS, POLYGONS, unset
 from .results import Results
 from .routing import declare_schedule, hand_back
-from .shared import LEARNING, SITE_FIELDS, TOURS, TRAVEL, shared
+from .shared import LEARNING, SITE_FIELDS, TOURS, TRAVEL, campaign_input, shared
 
 
 class PlanAlgorithm(Algorithm):
@@ -25,7 +25,8 @@ class PlanAlgorithm(Algorithm):
         home that fits the day. With roads, the crew drives, parks and walks. A DEM slows it on
         slopes, and it walks around barriers. With none of those, travel is in straight lines.</p>
         <p>With no labels yet, the day covers the variety in the image. After each day, add the
-        new labels and plan again.</p>
+        new labels and plan again. A campaign keeps them, and its settings fill in those that you
+        leave unset.</p>
         <p><b>Stops</b> are numbered in the order of their visit, with the minute of arrival.
         <b>Route</b> has one line for each leg.</p>
         <p><b>Example.</b> Choose Plugins &gt; TruthTrail &gt; Add the sample layers. Run with
@@ -38,18 +39,20 @@ class PlanAlgorithm(Algorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in (
-            *shared("IMAGE"),
-            *shared("LABELS", "CLASS_FIELD", optional=True),
-            *shared(*TRAVEL, *TOURS, *LEARNING),
+            campaign_input("In place of the other inputs. It keeps the plan as its next round."),
+            *unset(*shared("IMAGE", "LABELS", "CLASS_FIELD", *TRAVEL, *TOURS, *LEARNING)),
             parameters.helped(
                 parameters.source("SITES", "Allowed sites", [POINTS, POLYGONS]),
                 "Stop only at these points, or once inside each of these polygons.",
             ),
-            parameters.advanced(
-                parameters.choice("STRATEGY", "Strategy", options.STRATEGIES),
-                "joint values each stop given the others. The rest are the published strategies.",
+            *unset(
+                parameters.advanced(
+                    parameters.choice("STRATEGY", "Strategy", options.STRATEGIES),
+                    "joint values each stop given the others. The rest are the published ones.",
+                ),
+                *shared(*SITE_FIELDS, "SHORTLIST", "KEEP_AWAY"),
             ),
-            *shared(*SITE_FIELDS, "SHORTLIST"),
+            *shared("BY_GROUP", "REMEMBER", "COMPRESS"),
         ):
             self.addParameter(parameter)
         declare_schedule(self)

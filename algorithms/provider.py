@@ -6,18 +6,28 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .base import icon
+from .exporting import ExportAlgorithm
 from .mapping import MapAlgorithm
+from .new_campaign import NewCampaignAlgorithm
 from .planning import PlanAlgorithm
+from .recording import RecordAlgorithm, UndoAlgorithm
 from .road_check import CheckRoadsAlgorithm
 from .routing import RouteAlgorithm
 from .sensing import SenseAlgorithm
 from .sensing_simulation import SimulateSensingAlgorithm
 from .simulation import SimulateAlgorithm
 from .tile_features import FeaturesAlgorithm
+from .validation import AssessAlgorithm, ValidationSampleAlgorithm
 
 ALGORITHMS = (
     MapAlgorithm,
     PlanAlgorithm,
+    NewCampaignAlgorithm,
+    ExportAlgorithm,
+    RecordAlgorithm,
+    UndoAlgorithm,
+    ValidationSampleAlgorithm,
+    AssessAlgorithm,
     RouteAlgorithm,
     CheckRoadsAlgorithm,
     SimulateAlgorithm,

@@ -81,6 +81,13 @@ class Results:
                 files[name.lower()] = destination
         return files
 
+    def lasting_file(self, name: str) -> str:
+        """QGIS's default is a temporary file, which would lose what was paid for."""
+        file = self.files().get(name.lower())
+        if not file or QgsProcessingUtils.tempFolder() in file:
+            raise TruthTrailError(f"Name a {name} file that is not temporary. It keeps your work.")
+        return file
+
     def is_wanted(self, name: str) -> bool:
         return bool(self._destinations[name])
 

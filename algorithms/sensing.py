@@ -8,7 +8,6 @@ from typing import Any
 from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterFile,
 )
 
 from ..core import options
@@ -24,11 +23,11 @@ from .parameters import (
     field,
     helped,
     raster_output,
+    unset,
     vector_output,
-    whole_number,
 )
 from .results import Results
-from .shared import shared
+from .shared import campaign_input, shared
 
 
 class SenseAlgorithm(Algorithm):
@@ -43,7 +42,8 @@ class SenseAlgorithm(Algorithm):
         it picks a starting pool.</p>
         <p>Give the sites' <b>feature fields</b>, or the <b>campaign</b> that <i>Compute tile
         features</i> made. With a campaign, the round acquires its own tiles. Type the classes of
-        the sites to label into the layer of sites, and run again.</p>
+        the sites to label into the layer of sites, and run again. If <i>Start a campaign</i> made
+        it, type them into <b>To label</b> instead, and record that layer.</p>
         <p><b>Example.</b> After the example of <i>Compute tile features</i>:</p>
         <p><code>qgis_process run truthtrail:sense -- SITES=tiles.gpkg CLASS_FIELD=class
         CAMPAIGN=campaign.gpkg TO_LABEL=to_label.gpkg</code></p>
@@ -51,32 +51,23 @@ class SenseAlgorithm(Algorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in (
-            tiles.sites(optional=False),
+            campaign_input("In place of the feature fields; or of all inputs, if it has sites."),
+            *unset(tiles.sites(optional=False)),
             helped(
-                field("CLASS_FIELD", "Class field", "SITES", optional=False),
+                field("CLASS_FIELD", "Class field", "SITES"),
                 "A name or a whole number. It is empty until a site is labelled.",
             ),
             tiles.feature_fields(),
-            helped(
-                QgsProcessingParameterFile("CAMPAIGN", "Campaign", extension="gpkg", optional=True),
-                "In place of the feature fields.",
-            ),
-            helped(whole_number("BATCH", "Sites to label", 1), "In this round."),
-            helped(
-                whole_number("TILES", "Sites to acquire", None),
-                "In this round. If not set, it is twice the sites to label.",
-            ),
-            advanced(
-                choice("STRATEGY", "Strategy", options.SENSING_STRATEGIES),
-                "boundary is ours, sal the published one, and random its baseline.",
+            *unset(
+                *tiles.round_sizes(),
+                advanced(
+                    choice("STRATEGY", "Strategy", options.SENSING_STRATEGIES),
+                    "boundary is ours, sal the published one, and random its baseline.",
+                ),
             ),
             advanced(
                 choice("MODEL", "Model", options.MODELS, optional=True),
                 "If not set, it is gp for boundary and logistic for the others.",
-            ),
-            advanced(
-                whole_number("START", "Sites in the starting pool", options.START_TILES, 1),
-                "They are acquired and labelled when nothing is labelled yet.",
             ),
             *tiles.terms(),
             advanced(
@@ -86,7 +77,8 @@ class SenseAlgorithm(Algorithm):
                 "If not, the sites to acquire are only proposed.",
             ),
             *tiles.supply(folded=True),
-            *shared("SEED"),
+            *unset(*shared("SEED")),
+            *shared("REMEMBER"),
             vector_output("TO_LABEL", "To label", ANY_SHAPE),
             vector_output("TO_ACQUIRE", "To acquire", ANY_SHAPE),
             raster_output("ENTROPY", "Entropy"),

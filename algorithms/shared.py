@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from qgis.core import (
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
     QgsProcessingParameterPoint,
     QgsProcessingParameterRasterLayer,
 )
@@ -20,10 +22,11 @@ from .parameters import (
     field,
     helped,
     source,
+    text,
     whole_number,
 )
 
-LEARNING = ("AREA", "MODEL", "CONTEXT", "REDUCTION", "SEED", "COMPRESS")
+LEARNING = ("AREA", "MODEL", "CONTEXT", "REDUCTION", "SEED")
 COUNTRY = (
     *("ROADS", "DEM", "BARRIERS", "END", "SPEED_FIELD", "ONEWAY_FIELD", "ROAD_SPEED"),
     *("PATH_SPEED", "MAX_WALK", "MAX_SLOPE"),
@@ -35,12 +38,48 @@ SITE_FIELDS = ("MUST_FIELD", "TIME_FIELD")
 
 def shared(*names: str, optional: bool = False) -> list[Parameter]:
     """Parameters that several algorithms take. As optional ones, they have no default."""
-    every = {parameter.name(): parameter for parameter in (*_learning(), *_travel(), *_country())}
+    kinds = _learning, _travel, _country, _campaigns
+    every = {parameter.name(): parameter for kind in kinds for parameter in kind()}
     chosen = [every[name] for name in names]
     for parameter in chosen if optional else ():
         parameter.setFlags(parameter.flags() | Parameter.Flag.FlagOptional)
         parameter.setDefaultValue(None)
     return chosen
+
+
+def campaign_input(hint: str, optional: bool = True) -> Parameter:
+    file = QgsProcessingParameterFile("CAMPAIGN", "Campaign", extension="gpkg", optional=optional)
+    return helped(file, hint)
+
+
+def campaign_output(hint: str) -> Parameter:
+    file = QgsProcessingParameterFileDestination(
+        "CAMPAIGN", "Campaign", "GeoPackage (*.gpkg)", None, True, False
+    )
+    file.setMetadata({"widget_wrapper": {"dontconfirmoverwrite": True}})
+    return helped(file, hint)
+
+
+def _campaigns() -> list[Parameter]:
+    return [
+        advanced(
+            QgsProcessingParameterBoolean("BY_GROUP", "Use groups of classes", False),
+            "Those of the campaign's legend. The labels stay as they were recorded.",
+        ),
+        advanced(
+            QgsProcessingParameterBoolean("REMEMBER", "Keep these settings in the campaign", False),
+            "Otherwise they hold for this round alone.",
+        ),
+        advanced(
+            amount("KEEP_AWAY", "Distance from missed stops, in metres", None),
+            "No stop is this near one of a campaign's that was unreachable or skipped. If not "
+            "set, it is 100 m or five pixels, whichever is more.",
+        ),
+        advanced(
+            text("ENCODING", "Encoding of a CSV"),
+            "For one that is not in Unicode, such as cp1252 from Western European Windows.",
+        ),
+    ]
 
 
 def _learning() -> list[Parameter]:

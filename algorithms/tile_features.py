@@ -6,18 +6,16 @@ from typing import Any
 
 from qgis.core import (
     QgsProcessingOutputNumber,
-    QgsProcessingParameterFileDestination,
-    QgsProcessingUtils,
 )
 
 from ..core import options
-from ..core.errors import TruthTrailError
 from ..layers.tiles import style_tiles
 from . import tiles
 from .arguments import Arguments
 from .base import Algorithm
 from .parameters import ANY_SHAPE, POINTS, POLYGONS, advanced, choice, helped, source, vector_output
 from .results import Results
+from .shared import campaign_output
 
 
 class FeaturesAlgorithm(Algorithm):
@@ -39,10 +37,6 @@ class FeaturesAlgorithm(Algorithm):
     """
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        campaign = QgsProcessingParameterFileDestination(
-            "CAMPAIGN", "Campaign", "GeoPackage (*.gpkg)", None, True, False
-        )
-        campaign.setMetadata({"widget_wrapper": {"dontconfirmoverwrite": True}})
         for parameter in (
             *tiles.supply(),
             tiles.grid_area(),
@@ -56,7 +50,7 @@ class FeaturesAlgorithm(Algorithm):
                 "given: the sites to acquire, or without them all of your own sites, and none of "
                 "a grid.",
             ),
-            helped(campaign, "Needed. It is started if it is not there, and otherwise added to."),
+            campaign_output("Needed. It is started if it is not there, and otherwise added to."),
             vector_output("OUTPUT", "Tiles", ANY_SHAPE),
         ):
             self.addParameter(parameter)
@@ -65,11 +59,7 @@ class FeaturesAlgorithm(Algorithm):
     def execute(self, arguments: Arguments, results: Results) -> None:
         from ..jobs import features
 
-        files = results.files()  # by default temporary, which would lose what was paid for
-        if "campaign" not in files or QgsProcessingUtils.tempFolder() in files["campaign"]:
-            raise TruthTrailError(
-                "Name a CAMPAIGN file that is not temporary. It keeps the features."
-            )
-        made = features(**arguments.all(), **files)
+        results.lasting_file("CAMPAIGN")
+        made = features(**arguments.all(), **results.files())
         results.add_layer("OUTPUT", made.files, style_tiles, made.sites)
         results.values.update(CAMPAIGN=made.files["CAMPAIGN"], COMPUTED=made.computed)

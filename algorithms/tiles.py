@@ -7,10 +7,20 @@ from qgis.core import (
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterRasterLayer,
-    QgsProcessingParameterString,
 )
 
-from .parameters import POINTS, POLYGONS, advanced, amount, field, helped, source
+from ..core import options
+from .parameters import (
+    POINTS,
+    POLYGONS,
+    advanced,
+    amount,
+    field,
+    helped,
+    source,
+    text,
+    whole_number,
+)
 
 CANCELLED = "Cancelled. No output was written. The campaign keeps any tiles that were finished."
 
@@ -33,6 +43,20 @@ def feature_fields() -> Parameter:
     )
 
 
+def round_sizes() -> list[Parameter]:
+    return [
+        helped(whole_number("BATCH", "Sites to label", 1), "In a round."),
+        helped(
+            whole_number("TILES", "Sites to acquire", None),
+            "In a round. If not set, it is twice the sites to label.",
+        ),
+        advanced(
+            whole_number("START", "Sites in the starting pool", options.START_TILES, 1),
+            "They are acquired and labelled when nothing is labelled yet.",
+        ),
+    ]
+
+
 def supply(folded: bool = False) -> list[Parameter]:
     """The source of features."""
     usual = advanced if folded else helped
@@ -46,7 +70,7 @@ def supply(folded: bool = False) -> list[Parameter]:
             "and deviation of each band, unless a network is given.",
         ),
         usual(
-            QgsProcessingParameterString("NETWORK", "Network", None, False, True),
+            text("NETWORK", "Network"),
             "An .onnx file, or a Hugging Face name such as timm/resnet18.a1_in1k. A tile's "
             "features are then its penultimate layer.",
         ),
@@ -56,7 +80,7 @@ def supply(folded: bool = False) -> list[Parameter]:
             "The side of a grid's tiles, or of the square around a site that is a point.",
         ),
         advanced(
-            QgsProcessingParameterString("BANDS", "Bands", None, False, True),
+            text("BANDS", "Bands"),
             "Their numbers, as in 4,3,2. For a network: red, green and blue.",
         ),
         advanced(

@@ -6,6 +6,7 @@ A *pixel* is one number, row x width + column.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from ..core.keys import groups
 from ..core.windows import Window
-from .crs import Frame
+from .crs import Frame, metres_in_unit
 
 EDGE_TOLERANCE = 1e-6  # pixels
 
@@ -60,6 +61,17 @@ class Grid:
         whole = np.where(inside[:, None], positions + EDGE_TOLERANCE, 0).astype(np.int64)
         columns, rows = np.minimum(whole, size - 1).T
         return np.where(inside, rows * self.width + columns, -1)
+
+    def pixels_of_points(self, points: Sequence[Sequence[float]], crs: str) -> np.ndarray:
+        """The pixel at each point of any CRS, or -1 outside."""
+        return self.pixels_at(self.positions(self.frame.adopt(np.reshape(points, (-1, 2)), crs)))
+
+    @property
+    def pixel_metres(self) -> float:
+        """The side of a square with the area of the middle pixel."""
+        middle = self.coordinates(np.array([self.width, self.height]) / 2)
+        area = abs(np.linalg.det(np.reshape(self.geotransform, (2, 3))[:, 1:]))
+        return float(np.sqrt(area * metres_in_unit(self.crs, middle).prod()))
 
     def centres(self, pixels: np.ndarray) -> np.ndarray:
         """The coordinates of the pixels' centres."""

@@ -55,9 +55,16 @@ class Labels:
     ground: LabelledGround
 
 
-def read_labels(vector: Vector, grid: Grid, seed: int, monitor: Monitor) -> Labels:
+def read_labels(
+    vector: Vector, grid: Grid, seed: int, monitor: Monitor, legend: Legend | None = None
+) -> Labels:
+    """With a `legend`, the features' values are indices into it."""
     title = f"LABELS {vector.name!r}"
-    legend, class_of = read_classes([feature.value for feature in vector.features], title, monitor)
+    values = [feature.value for feature in vector.features]
+    if legend is None:
+        legend, class_of = read_classes(values, title, monitor)
+    else:
+        class_of = np.array(values, int)
     if blank := int((class_of < 0).sum()):
         monitor.warn(f"{title}: skipped {counted(blank, 'feature')} with no class.")
     shapes = place(vector, "LABELS", grid.frame, monitor)
@@ -71,7 +78,7 @@ def read_labels(vector: Vector, grid: Grid, seed: int, monitor: Monitor) -> Labe
     ground = LabelledGround(grid, np.unique(pixels), polygons)
 
     classes = class_of[features]
-    agreed, disputed = _vote(pixels, classes)
+    agreed, disputed = vote(pixels, classes)
     if disputed.any():
         ids = [vector.features[index].id for index in np.unique(features[disputed])]
         monitor.warn(
@@ -84,6 +91,14 @@ def read_labels(vector: Vector, grid: Grid, seed: int, monitor: Monitor) -> Labe
     kept = np.unique(pixels, return_index=True)[1]
     kept = kept[_at_most(MOST_PER_PATCH, patches[kept], pixels[kept], seed)]
     return Labels(title, legend, pixels[kept], classes[kept], patches[kept], ground)
+
+
+def ground_of(vector: Vector, grid: Grid) -> LabelledGround:
+    """The pixels under any points and polygons."""
+    quiet = Monitor(warn=str)
+    parts = place(vector, "LABELS", grid.frame, quiet).parts
+    polygons = Polygons(parts, grid)
+    return LabelledGround(grid, np.unique(_pixels(parts, polygons, grid, 0, quiet)[0]), polygons)
 
 
 def _pixels(
@@ -103,7 +118,7 @@ def _pixels(
     return np.hstack(tables)
 
 
-def _vote(pixels: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def vote(pixels: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each label: whether its class has its pixel's majority, and whether any differs."""
     _, pixel_of, totals = np.unique(pixels, return_inverse=True, return_counts=True)
     _, pair_of, votes = np.unique(pixel_of * 256 + classes, return_inverse=True, return_counts=True)

@@ -57,13 +57,9 @@ def read_classes(
     typed = ["" if value is None or value != value else str(value) for value in values]
     spellings: dict[int | str, list[str]] = {}
     for text, _ in sorted(Counter(typed).items(), key=lambda item: (-item[1], item[0])):
-        spellings.setdefault(_identity(text), []).append(text)
+        spellings.setdefault(identity_of(text), []).append(text)
     spellings.pop("", None)
-    if len(spellings) > MOST_CLASSES:
-        raise TruthTrailError(
-            f"{title} has {len(spellings):,} different classes, and the limit is {MOST_CLASSES}. "
-            "Check that it holds classes, and not an ID or a measurement."
-        )
+    require_few_classes(len(spellings), title)
     for texts in spellings.values():
         if len(texts) > 1:
             monitor.info(f"{title}: {listed(texts)} are taken as one class.")
@@ -75,21 +71,29 @@ def read_classes(
         str(i) if isinstance(i, int) else " ".join(spellings[i][0].split()) for i in identities
     ]
     index_of = {text: i for i, identity in enumerate(identities) for text in spellings[identity]}
-    legend = Legend(list(map(MapClass, codes, names, _colours(names))), is_numeric)
+    legend = Legend(list(map(MapClass, codes, names, colours_for(names))), is_numeric)
     return legend, np.array([index_of.get(text, -1) for text in typed], int)
+
+
+def require_few_classes(count: int, title: str) -> None:
+    if count > MOST_CLASSES:
+        raise TruthTrailError(
+            f"{title} has {count:,} different classes, and the limit is {MOST_CLASSES}. "
+            "Check that it holds classes, and not an ID or a measurement."
+        )
 
 
 def named(legend: Legend, names: Mapping[int, str]) -> Legend:
     """The legend with names, and their customary colours, for the codes that have one."""
     codes = [entry.code for entry in legend.classes]
     given = [names.get(entry.code, entry.name) for entry in legend.classes]
-    return legend._replace(classes=list(map(MapClass, codes, given, _colours(given))))
+    return legend._replace(classes=list(map(MapClass, codes, given, colours_for(given))))
 
 
-def _identity(text: str) -> int | str:
+def identity_of(text: str) -> int | str:
     """What the spellings of one class have in common.
 
-    >>> _identity(" Mixed  FOREST"), _identity("3.0"), _identity("1.10")
+    >>> identity_of(" Mixed  FOREST"), identity_of("3.0"), identity_of("1.10")
     ('mixed forest', 3, '1.10')
     """
     text = re.sub("[\u200b\ufeff]", "", unicodedata.normalize("NFKC", text))
@@ -98,19 +102,20 @@ def _identity(text: str) -> int | str:
     return int(number[1]) if number else text
 
 
-def _colours(names: list[str]) -> list[str]:
-    """A different colour for each class: the customary one where its name has one."""
+def colours_for(names: list[str], taken: Sequence[str] = ()) -> list[str]:
+    """A colour of its own for each class: the customary one where its name has one."""
     customary = {
         name: colour
         for name in names
         for stems, colour in reversed(CUSTOMARY_COLOURS.items())
         if any(re.match(stems, word) for word in re.findall(r"[a-z]+", name.lower()))
     }
-    plain = () if customary else tuple(CUSTOMARY_COLOURS.values())[:7]
-    spare = iter((*plain, *OTHER_COLOURS, *map(_generated_colour, range(len(names)))))
+    plain = () if customary or taken else tuple(CUSTOMARY_COLOURS.values())[:7]
+    generated = map(_generated_colour, range(len(names) + len(taken)))
+    spare = (colour for colour in (*plain, *OTHER_COLOURS, *generated) if colour not in taken)
     colours: list[str] = []
     for name in names:
-        is_free = name in customary and customary[name] not in colours
+        is_free = name in customary and customary[name] not in (*taken, *colours)
         colours.append(customary[name] if is_free else next(spare))
     return colours
 

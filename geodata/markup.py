@@ -1,8 +1,9 @@
-"""HTML and SVG in which text stays text."""
+"""HTML and XML in which text stays text."""
 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -21,11 +22,14 @@ summary { cursor: pointer }
 """
 
 
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
 class Markup(str):
     """Text that is already escaped."""
 
 
-def tag(name: str, *children: object, **attributes: object) -> Markup:
+def tag(name: str, /, *children: object, **attributes: object) -> Markup:
     """An element. An underscore in an attribute's name stands for a hyphen.
 
     >>> print(tag("p", "a < b", tag("b", "!"), data_note='"'))
@@ -33,7 +37,7 @@ def tag(name: str, *children: object, **attributes: object) -> Markup:
     """
     pairs = "".join(f' {k.replace("_", "-")}="{escape(str(v))}"' for k, v in attributes.items())
     inner = "".join(c if isinstance(c, Markup) else escape(str(c)) for c in children)
-    return Markup(f"<{name}{pairs}>{inner}</{name}>")
+    return Markup(NOT_IN_XML.sub("", f"<{name}{pairs}>{inner}</{name}>"))
 
 
 def figure_or_dash(value: float, pattern: str = ".1f") -> str:

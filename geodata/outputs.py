@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -107,6 +108,15 @@ def writing(path: str) -> Iterator[None]:
             yield
         except OSError as error:
             raise RuntimeError(error.strerror) from error
+
+
+def safe_name(text: str) -> str:
+    """Part of a file name that any system accepts.
+
+    >>> safe_name("../Forêt <1>")
+    'Forêt-1'
+    """
+    return re.sub(r"[\W_]+", "-", text)[:60].strip("-") or "unnamed"
 
 
 def _overlap(a: LayerPath, b: LayerPath) -> bool:

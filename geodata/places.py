@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,17 @@ class Places(NamedTuple):
             is_same = (sides == 0) | (np.abs(sides - tiles.sides[tile]) <= 2 * tolerances[tile])
             found[np.array(near, int)[is_same]] = tile
         return found
+
+
+def point_wkb(x: float, y: float) -> bytes:
+    return PLAIN_POINT + struct.pack("<2d", x, y)
+
+
+def point_of(wkb: bytes | None) -> tuple[float, float]:
+    """A point's coordinates, or the centre of another shape; NaN if it has none."""
+    if wkb and wkb.startswith(PLAIN_POINT):
+        return struct.unpack_from("<2d", wkb, len(PLAIN_POINT))
+    return _of_shape(wkb)[:2]
 
 
 def measure(wkbs: np.ndarray) -> Places:

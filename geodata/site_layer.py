@@ -129,15 +129,13 @@ class _InFile:
         )
         fields = list(enumerate(self.fields.items()))
         for row in found:
-            record = {name: _value(row, i, kind) for i, (name, kind) in fields if _has(row, i)}
+            record = {name: field_value(row, i, kind) for i, (name, kind) in fields}
             yield Feature(row.GetFID(), wkb_of(row), record)
 
 
-def _has(row: ogr.Feature, index: int) -> bool:
-    return bool(row.IsFieldSetAndNotNull(index))
-
-
-def _value(row: ogr.Feature, index: int, kind: type) -> object:
+def field_value(row: ogr.Feature, index: int, kind: type) -> object:
+    if not row.IsFieldSetAndNotNull(index):
+        return None
     if kind is bytes:
         return bytes(row.GetFieldAsBinary(index))
     if kind in (int, float, bool):

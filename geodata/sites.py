@@ -156,7 +156,10 @@ class Selection:
         if vectors is None:
             return self
         blobs = {site: EMPTY if v is None else v.tobytes() for site, v in vectors.items()}
-        return replace(self, added={FEATURES: (bytes, list(map(blobs.get, self.chosen.tolist())))})
+        return self.with_field(FEATURES, bytes, list(map(blobs.get, self.chosen.tolist())))
+
+    def with_field(self, name: str, kind: type, values: Sequence[Any]) -> Selection:
+        return replace(self, added={**self.added, name: (kind, values)})
 
     def column(self, name: str) -> list[Any]:
         return [values.get(name) for _, values in self.shapes()]

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 from osgeo import gdal, ogr, osr
 
 from ..core.progress import LOGGING, Monitor
-from .crs import spatial_reference
+from .crs import Transform, spatial_reference
 from .outputs import Draft, writing
 
 DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON"}
@@ -62,6 +63,14 @@ class Table:
     def column(self, field: str) -> list[Any]:
         return [row.values[field] for row in self.rows]
 
+    def in_crs(self, crs: str) -> Table:
+        transform = Transform(self.crs, crs)
+        rows = [Row(transform(np.array(xy)).tolist(), values) for xy, values in self.rows]
+        return replace(self, crs=crs, rows=rows)
+
+    def where(self, field: str, value: object) -> Table:
+        return replace(self, rows=[row for row in self.rows if row.values[field] == value])
+
     def wkt(self, row: Row) -> str:
         return f"{self.geometry} ({', '.join(f'{x!r} {y!r}' for x, y in row.vertices)})"
 
@@ -78,7 +87,7 @@ def write_table(table: Writable, draft: Draft, monitor: Monitor = LOGGING) -> No
     if driver == "GeoJSON" and reference and reference.GetAuthorityName(None) != "EPSG":
         options = ["RFC7946=YES"]  # longitude and latitude, as the file can name no other CRS
     if driver == "GPKG":
-        options = [f"FID={_unused('fid', fields)}", f"GEOMETRY_NAME={_unused('geom', fields)}"]
+        options = own_columns(fields)
     kind = GEOMETRY_TYPES[table.geometry]
     with writing(draft.target.path):
         dataset = gdal.GetDriverByName(driver).Create(str(draft.path), 0, 0, 0, gdal.GDT_Unknown)
@@ -129,6 +138,11 @@ def set_field(feature: ogr.Feature, index: int, value: object) -> None:
         feature.SetFieldInteger64(index, value)
     else:
         feature[index] = value
+
+
+def own_columns(fields: Mapping[str, type]) -> list[str]:
+    """Options that keep a GeoPackage's own two columns clear of the fields."""
+    return [f"FID={_unused('fid', fields)}", f"GEOMETRY_NAME={_unused('geom', fields)}"]
 
 
 def _unused(name: str, fields: Mapping[str, type]) -> str:

@@ -53,7 +53,7 @@ def open_truth(source: ImageSource, grid: Grid, monitor: Monitor) -> Truth:
     title = f"TRUTH {raster.name!r}"
     if len(raster.bands) != 1:
         raise TruthTrailError(f"{title} has several bands. Choose a raster of class codes.")
-    names = _class_names(raster)
+    names = class_names(raster)
     if raster.grid.crs and grid.crs and raster.grid != grid:
         warped = open_image(Raster(_warped(raster, grid)), Monitor(info=str))
         raster = replace(warped, name=raster.name, files=raster.files, bands=raster.bands)
@@ -65,7 +65,7 @@ def open_truth(source: ImageSource, grid: Grid, monitor: Monitor) -> Truth:
     return Truth(replace(raster, grid=grid), names)
 
 
-def _class_names(raster: Image) -> dict[int, str]:
+def class_names(raster: Image) -> dict[int, str]:
     dataset = gdal.Open(raster.path)
     band = dataset.GetRasterBand(raster.bands[0].number)
     ours = {key.removeprefix("CLASS_"): name for key, name in band.GetMetadata().items()}

@@ -128,7 +128,7 @@ def parts_of(vector: Vector, title: str, kinds: tuple[int, ...], monitor: Monito
     for index, feature in enumerate(vector.features):
         if index % 1000 == 0:
             monitor.advance(0)
-        parts += [Part(index, *part) for part in _decoded(feature.wkb)]
+        parts += [Part(index, *part) for part in decoded(feature.wkb)]
     parts = [part for part in parts if part.kind in kinds]
     if vector.features and not parts:
         wanted = " or ".join(f"{NOUNS[kind]}s" for kind in kinds)
@@ -140,7 +140,7 @@ def parts_of(vector: Vector, title: str, kinds: tuple[int, ...], monitor: Monito
 
 
 def has_line(feature: Feature) -> bool:
-    return any(kind == LINE for _, kind in _decoded(feature.wkb))
+    return any(kind == LINE for _, kind in decoded(feature.wkb))
 
 
 def moved(parts: list[Part], transform: Callable[[np.ndarray], np.ndarray]) -> list[Part]:
@@ -151,7 +151,7 @@ def moved(parts: list[Part], transform: Callable[[np.ndarray], np.ndarray]) -> l
     return [Part(p.feature, [next(new_rings) for _ in p.rings], p.kind) for p in parts]
 
 
-def _decoded(wkb: bytes | None) -> Iterable[tuple[list[np.ndarray], int]]:
+def decoded(wkb: bytes | None) -> Iterable[tuple[list[np.ndarray], int]]:
     """The rings and kind of each part. A plain line, as most roads are, is read in place."""
     if not wkb:
         return []

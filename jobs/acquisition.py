@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,24 +14,14 @@ from ..core.errors import TruthTrailError, counted, listed
 from ..core.progress import Monitor
 from ..core.sensing.vocabulary import TEACHERS, Vocabulary
 from ..core.workers import Workers
-from ..geodata.campaign import TABLES, Campaign, Tile
-from ..geodata.outputs import Outputs
+from ..geodata.campaign.file import Campaign, Change, Tile
 from ..geodata.sites import TileSites
-from ..geodata.sources import LayerPath, PathLike
 from ..geodata.tiles.outlines import Footprints
 from ..geodata.tiles.source import FileSource, Outline
 from .supply import Supply
 
 SAVE_SECONDS = 0.5  # so a killed process loses no more work than this, and the tiles under way
 NEIGHBOURHOOD = 32  # tiles along a side: those of one are read together, as they share blocks
-
-
-def open_campaign(path: PathLike, outputs: Outputs) -> Campaign | None:
-    """The campaign, if it has been started. No output may replace it."""
-    if Path(path).suffix.lower() != ".gpkg":
-        raise TruthTrailError(f"CAMPAIGN is {str(path)!r}. Name a file that ends in .gpkg.")
-    outputs.protect("CAMPAIGN", [LayerPath(str(path), table) for table in TABLES])
-    return Campaign(path) if Path(path).exists() else None
 
 
 def supply_for(campaign: Campaign | None, given: Supply) -> Supply:
@@ -203,5 +192,6 @@ class _Ledger:
         return Vocabulary(arrays["vocabulary/scales"], arrays["vocabulary/words"])
 
     def _save(self) -> None:
-        self.campaign.save(list(self._unsaved.values()), self.settings)
+        tiles = [tile.record() for tile in self._unsaved.values()]
+        self.campaign.save(Change(self.settings, updated={"acquired": tiles}))
         self._unsaved, self._saved_at = {}, time.monotonic()

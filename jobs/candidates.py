@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -31,9 +32,7 @@ class Candidates(NamedTuple):
 
 def open_pixels(study: Study, window: Window, monitor: Monitor) -> np.ndarray:
     """A random sample of the pixels in a window at which a crew may stop."""
-    region = Region(
-        window.overlap(study.window), partial(_is_open, study.labels.ground, study.area)
-    )
+    region = Region(window.overlap(study.window), _openness(study))
     return sample_pixels(
         study.scene.image, region, MOST_CANDIDATES, study.seed, study.workers, monitor
     ).pixels
@@ -69,14 +68,18 @@ def given_sites(
     return found.subset(np.lexsort(keys)[:MOST_CANDIDATES])
 
 
-def _is_open(labelled: LabelledGround, area: Polygons | None, window: Window) -> np.ndarray:
-    unlabelled = ~labelled.mask(window)
-    return unlabelled & area.mask(window) if area else unlabelled
+def _openness(study: Study) -> Callable[[Window], np.ndarray]:
+    return partial(_is_open, [study.labels.ground, *filter(None, [study.closed])], study.area)
+
+
+def _is_open(closed: list[LabelledGround], area: Polygons | None, window: Window) -> np.ndarray:
+    is_open = ~np.any([ground.mask(window) for ground in closed], axis=0)
+    return is_open & area.mask(window) if area else is_open
 
 
 def _are_open(study: Study, pixels: np.ndarray) -> np.ndarray:
     are_open = np.empty(len(pixels), bool)
     for indices, window, rows, columns in study.grid.gather(pixels, 1024):
-        mask = _is_open(study.labels.ground, study.area, window)
+        mask = _openness(study)(window)
         are_open[indices] = mask[rows - window.top, columns - window.left]
     return are_open

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..core import options
-from ..core.errors import TruthTrailError, listed
+from ..core.errors import TruthTrailError, listed, require_number
 from ..core.learning.classifier import Classifier
 from ..core.learning.classifier import entropy as entropy_of
-from ..core.learning.models import Estimator, Learner, learner_for
+from ..core.learning.models import Learner, learner_for
 from ..core.planning.planner import plan_days, strategy_for
 from ..core.planning.situation import MOST_TARGETS, Knowledge, Situation, Strategy
 from ..core.progress import LOGGING, Monitor
 from ..geodata import map_files, tables
+from ..geodata.campaign.file import in_turn
+from ..geodata.campaign.rounds import PLAN
+from ..geodata.crs import Frame
 from ..geodata.legend import Legend, MapClass
 from ..geodata.outputs import Outputs
 from ..geodata.sources import ALL_FIELDS, ImageSource, PathLike, VectorSource
 from ..geodata.vectors import Shapes, place
 from .candidates import given_sites, open_pixels, pixels_near
 from .rendering import render
+from .season.season import open_inputs
+from .settings import taken
 from .sites import Sites, read_sites, report_out_of_reach, share_out_required
-from .study import Inputs, Study, Training, open_study, read_input
+from .study import Study, Training, open_study, read_input
 from .travel import Travel
 from .trip import Columns, Schedule, Trip
 
@@ -33,64 +38,92 @@ from .trip import Columns, Schedule, Trip
 class Plan(Schedule):
     legend: list[MapClass]
     files: dict[str, str]  # by output name, such as "ROUTE"
+    round: int | None = None  # its number in a campaign
+
+
+@dataclass(frozen=True)
+class Choosing:
+    """The parameters for the choice of stops, in lower case."""
+
+    strategy: str | Strategy = options.STRATEGIES[0]
+    shortlist: int = options.SHORTLIST
+    sites: VectorSource | None = None
+    must_field: str | None = None
+    time_field: str | None = None
+    keep_away: float | None = None  # metres from a campaign's missed stops
+
+    def __post_init__(self) -> None:
+        strategy_for(self.strategy, self.shortlist)
+        require_number("KEEP_AWAY", self.keep_away or 0, 0, 100_000)
+        if self.sites is None and (self.must_field or self.time_field):
+            raise TruthTrailError("MUST_FIELD and TIME_FIELD are fields of SITES. Give SITES too.")
+
+    def read_sites(
+        self, frame: Frame, outputs: Outputs, monitor: Monitor
+    ) -> tuple[Sites, Shapes] | None:
+        if self.sites is None:
+            return None
+        vector = read_input("SITES", self.sites, outputs, ALL_FIELDS)
+        shapes = place(vector, "SITES", frame, monitor)
+        return read_sites(vector, shapes, self.must_field, self.time_field), shapes
 
 
 def plan(
-    image: ImageSource,
+    image: ImageSource | None = None,
     labels: VectorSource | None = None,
     class_field: str | None = None,
     *,
+    campaign: PathLike | None = None,
+    remember: bool = False,
     stops: PathLike | None = None,
     route: PathLike | None = None,
     entropy: PathLike | None = None,
-    strategy: str | Strategy = options.STRATEGIES[0],
-    shortlist: int = options.SHORTLIST,
-    sites: VectorSource | None = None,
-    must_field: str | None = None,
-    time_field: str | None = None,
-    model: str | Estimator = options.MODELS[0],
-    context: str = options.CONTEXTS[0],
-    reduction: str = options.REDUCTIONS[0],
-    area: VectorSource | None = None,
-    seed: int = options.SEED,
     compress: bool = False,
     workers: int | Executor | None = None,
     monitor: Monitor = LOGGING,
-    **travel: Any,
+    **settings: Any,
 ) -> Plan:
     """Choose the stops and their order, and write the outputs that are given a path.
 
-    The arguments are the Processing algorithm's parameters, in lower case. `Travel` lists those
-    for travel, of which `home` is needed.
+    The arguments are the Processing algorithm's parameters, in lower case. `Inputs`, `Choosing`
+    and `Travel` list the settings, of which `home` is needed. A campaign keeps the plan as a round.
     """
-    going = Travel(**travel)
-    if sites is None and (must_field or time_field):
-        raise TruthTrailError("MUST_FIELD and TIME_FIELD are fields of SITES. Give SITES too.")
-    learner, choose = learner_for(model), strategy_for(strategy, shortlist)
-    inputs = Inputs(image, labels, class_field, area, context, reduction, seed)
-    with Outputs() as outputs:
-        vectors = outputs.draft_all({"STOPS": stops, "ROUTE": route}, tables.DRIVERS)
-        rasters = outputs.draft_all({"ENTROPY": entropy}, map_files.SUFFIXES)
-        planned = 0.4 if rasters else 1
-        with open_study(inputs, outputs, workers, monitor.part(0, 0.05)) as study:
-            frame, reading, given = study.grid.frame, monitor.part(0, 0), None
-            trip = Trip(frame, f"The image {study.image.name!r}", going, outputs, reading)
-            if sites is not None:
-                vector = read_input("SITES", sites, outputs, ALL_FIELDS)
-                shapes = place(vector, "SITES", frame, reading)
-                given = read_sites(vector, shapes, must_field, time_field), shapes
-            schedule, classifier, legend = _choose(
-                study, trip, given, learner, choose, monitor.part(0.05, planned)
+    given = {"image": image, "labels": labels, "class_field": class_field, **settings}
+
+    def attempt() -> Plan:
+        with Outputs() as outputs:
+            vectors = outputs.draft_all({"STOPS": stops, "ROUTE": route}, tables.DRIVERS)
+            rasters = outputs.draft_all({"ENTROPY": entropy}, map_files.SUFFIXES)
+            season, inputs, rest = open_inputs(campaign, given, outputs, Choosing, Travel)
+            choosing, travel = taken(Choosing, rest), Travel(**rest)
+            learner, planned = learner_for(inputs.model), 0.4 if rasters else 1
+            with open_study(inputs, outputs, workers, monitor.part(0, 0.05)) as study:
+                frame, reading = study.grid.frame, monitor.part(0, 0)
+                trip = Trip(frame, f"The image {study.image.name!r}", travel, outputs, reading)
+                sites = choosing.read_sites(frame, outputs, reading)
+                if season:
+                    study = replace(
+                        study, closed=season.closed_ground(study.grid, choosing.keep_away)
+                    )
+                strategy = strategy_for(choosing.strategy, choosing.shortlist)
+                schedule, classifier, legend = _choose(
+                    study, trip, sites, learner, strategy, monitor.part(0.05, planned)
+                )
+                if classifier:
+                    render(study, classifier, legend, rasters, compress, monitor.part(planned, 1))
+                elif rasters:
+                    monitor.warn("ENTROPY is not written: it needs labels of two classes or more.")
+            change = season.new_round(PLAN, schedule, given if remember else {}) if season else None
+            schedule.write(vectors)
+            monitor.advance(1)
+            number = season.save_round(change) if season and change else None
+            return Plan(
+                **vars(schedule), legend=legend.classes, files=outputs.publish(), round=number
             )
-            if classifier:
-                render(study, classifier, legend, rasters, compress, monitor.part(planned, 1))
-            elif rasters:
-                monitor.warn("ENTROPY is not written: it needs labels of two classes or more.")
-        schedule.write(vectors)
-        monitor.advance(1)
-        files = outputs.publish()
-    monitor.info(str(schedule))
-    return Plan(**vars(schedule), legend=legend.classes, files=files)
+
+    made = in_turn(attempt)
+    monitor.info(f"Round {made.round}: {made}" if made.round else str(made))
+    return made
 
 
 def _choose(
@@ -141,7 +174,7 @@ def _survey(
     if not len(sites.ids):
         raise TruthTrailError(
             "No place is left to visit: every pixel or site is labelled already, on nodata, "
-            "or outside AREA. Check LABELS, AREA and SITES."
+            "outside AREA, or near a stop that was missed. Check LABELS, AREA, SITES and KEEP_AWAY."
         )
     if given and (left := np.setdiff1d(given[0].ids[given[0].is_required], sites.ids).tolist()):
         monitor.warn(

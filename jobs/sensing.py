@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,14 +16,16 @@ from ..core.sensing.pool import Market, Pool, Terrain, without_gaps
 from ..core.sensing.rounds import Choice, Eve, Method
 from ..core.sensing.strategy import Strategy
 from ..geodata import map_files, tables
-from ..geodata.campaign import Campaign
+from ..geodata.campaign.file import Campaign, open_campaign
 from ..geodata.legend import Legend, MapClass
 from ..geodata.outputs import Outputs
 from ..geodata.sites import FEATURES, Selection, TileSites
 from ..geodata.sources import PathLike, VectorSource
 from .acquisition import acquire as acquire_tiles
-from .acquisition import open_campaign, stored_features, supply_for
+from .acquisition import stored_features, supply_for
 from .entropy_field import write_field
+from .season.tiles import new_round, season_of_tiles, tile_labels
+from .settings import taken
 from .supply import Supply
 from .terms import Terms
 from .tile_sites import field_names, read_features, read_tile_sites
@@ -43,8 +45,32 @@ class Sensing:
     files: dict[str, str]  # by output name, such as "TO_LABEL"
 
 
+@dataclass(frozen=True)
+class Rounds:
+    """The parameters of a round, in lower case."""
+
+    sites: VectorSource | None = None
+    feature_fields: Sequence[str] | str | None = None
+    strategy: str | Strategy = options.SENSING_STRATEGIES[0]
+    model: str | Estimator | None = None
+    batch: int = 1
+    tiles: int | None = None
+    start: int = options.START_TILES
+    seed: int = options.SEED
+
+    def __post_init__(self) -> None:
+        require_integer("BATCH", self.batch, 0, MOST_AT_ONCE // options.TILES_PER_LABEL)
+        require_integer("TILES", self.to_acquire, 0, MOST_AT_ONCE)
+        require_integer("START", self.start, 1, MOST_AT_ONCE)
+        require_integer("SEED", self.seed, 0, 2**31 - 1)
+
+    @property
+    def to_acquire(self) -> int:
+        return options.TILES_PER_LABEL * self.batch if self.tiles is None else self.tiles
+
+
 def sense(
-    sites: VectorSource,
+    sites: VectorSource | None = None,
     feature_fields: Sequence[str] | str | None = None,
     class_field: str = "class",
     *,
@@ -53,44 +79,53 @@ def sense(
     entropy: PathLike | None = None,
     predicted: PathLike | bool | None = None,
     campaign: PathLike | None = None,
+    remember: bool = False,
     acquire: bool = True,
-    strategy: str | Strategy = options.SENSING_STRATEGIES[0],
-    model: str | Estimator | None = None,
-    batch: int = 1,
-    tiles: int | None = None,
-    start: int = options.START_TILES,
-    seed: int = options.SEED,
     workers: int | None = None,
     monitor: Monitor = LOGGING,
-    **others: Any,
+    **settings: Any,
 ) -> Sensing:
     """Play one round, and write the outputs that are given a path.
 
-    The arguments are the Processing algorithm's parameters, in lower case. `Terms` lists those
-    for prices and side information, and `Supply` those for a source. With `predicted=True`,
-    the predictions are returned but not written.
+    The arguments are the Processing algorithm's parameters, in lower case. `Rounds`, `Terms` and
+    `Supply` list the settings. With `predicted=True`, the predictions are returned but not written.
     """
-    require_integer("BATCH", batch, 0, MOST_AT_ONCE // options.TILES_PER_LABEL)
-    tiles = options.TILES_PER_LABEL * batch if tiles is None else tiles
-    require_integer("TILES", tiles, 0, MOST_AT_ONCE)
-    require_integer("START", start, 1, MOST_AT_ONCE)
-    require_integer("SEED", seed, 0, 2**31 - 1)
-    method, terms = Method.of(strategy, model), Terms.taken_from(others)
-    supply, fields = Supply(**others), field_names(feature_fields)
-    _require_one_store(fields, campaign, supply)
+    given = {"sites": sites, "feature_fields": feature_fields or None, **settings}
     with Outputs() as outputs:
         file = None if isinstance(predicted, bool) else predicted
         targets = {"TO_LABEL": to_label, "TO_ACQUIRE": to_acquire, "PREDICTED": file}
         drafts = outputs.draft_all(targets, tables.DRIVERS)
         rasters = outputs.draft_all({"ENTROPY": entropy}, map_files.SUFFIXES)
-        wanted = [class_field, *terms.fields, *([] if campaign else fields)]
-        known = read_tile_sites("SITES", sites, wanted, outputs, monitor.part(0, 0))
+        store = open_campaign(campaign, outputs) if campaign else None
+        season = season_of_tiles(store, sites)
+        rest = season.completed(given, Rounds, Terms) if season else dict(given)
+        rounds, terms, supply = taken(Rounds, rest), taken(Terms, rest), Supply(**rest)
+        method, fields = (
+            Method.of(rounds.strategy, rounds.model),
+            field_names(rounds.feature_fields),
+        )
+        campaign = None if season and fields else campaign  # its sites hold their own features
+        _require_one_store(fields, campaign, supply)
+        if rounds.sites is None:
+            raise TruthTrailError(
+                "Give SITES, or a CAMPAIGN of tiles that newcampaign has started."
+            )
+        wanted = [None if season else class_field, *terms.fields, *([] if campaign else fields)]
+        known = read_tile_sites("SITES", rounds.sites, wanted, outputs, monitor.part(0, 0))
         known.require_some()
-        legend, classes = known.classes(class_field, monitor)
+        if season:
+            legend, classes, dismissed, recorded = tile_labels(season, known, monitor)
+        else:
+            (legend, classes), dismissed, recorded = (
+                known.classes(class_field, monitor),
+                set(),
+                None,
+            )
         for draft in drafts.values():
-            spare_typed_values(draft, known, class_field)
-        setting = _Setting(terms.terrain(known, outputs, monitor), terms.market(known), classes)
-        store = _campaign(campaign, supply, known, outputs)
+            spare_typed_values(draft, known, class_field, recorded)
+        terrain = terms.terrain(known, outputs, monitor)
+        setting = _Setting(terrain, terms.market(known), classes, dismissed)
+        store = (store or _started(campaign, supply, known)) if campaign else None
         supply = supply_for(store, supply)
         supply.protect(outputs)
         acquired = stored_features(store, known) if store else read_features(known, fields)
@@ -100,6 +135,7 @@ def sense(
                 "known. With SPENDING_LIMIT, give all the sites."
             )
 
+        batch, tiles, start, seed = rounds.batch, rounds.to_acquire, rounds.start, rounds.seed
         eve = Eve(setting.pool(acquired), method, (seed,), monitor.part(0.1, 0.4))
         before, choice = eve.pool, eve.choose(batch, tiles, start)
         if store and acquire and supply.has_source and len(choice.acquire):
@@ -114,6 +150,11 @@ def sense(
             return Selection(known, chosen).with_features(acquired if store else None)
 
         layers = {"TO_LABEL": selection(choice.label), "TO_ACQUIRE": selection(choice.acquire)}
+        if season:
+            kept = {name: given[name] for name in given.keys() - Supply.__annotations__ if remember}
+            change, ids = new_round(season, known, choice.label, eve, legend, kept, monitor)
+            blank = layers["TO_LABEL"].with_field("class", str, [None] * len(ids))
+            layers["TO_LABEL"] = blank.with_field("stop_id", int, ids)
         if not legend.classes and (predicted or entropy):
             monitor.info("Predictions and entropy are skipped until a site has a label.")
         if legend.classes and predicted:
@@ -123,6 +164,8 @@ def sense(
         if legend.classes and rasters:
             write_field(eve, known, rasters, monitor.part(0.9, 1))
         monitor.advance(1)
+        if season:
+            season.save_round(change)
         files = outputs.publish()
     cost = _report(before, eve.pool, choice, tiles, monitor)
     chosen = layers["TO_LABEL"], layers["TO_ACQUIRE"]
@@ -138,15 +181,9 @@ def _require_one_store(fields: list[str], campaign: PathLike | None, supply: Sup
         raise TruthTrailError("Give FEATURE_FIELDS, or the CAMPAIGN that keeps the features.")
 
 
-def _campaign(
-    path: PathLike | None, supply: Supply, sites: TileSites, outputs: Outputs
-) -> Campaign | None:
+def _started(path: PathLike, supply: Supply, sites: TileSites) -> Campaign:
     """A campaign that is not there is started only with a source, as its name may be mistyped."""
-    if not path:
-        return None
-    return open_campaign(path, outputs) or (
-        Campaign.create(path, sites.crs, {}) if supply.has_source else Campaign(path)
-    )
+    return Campaign.create(path, sites.crs, {}) if supply.has_source else Campaign(path)
 
 
 @dataclass(frozen=True)
@@ -154,11 +191,13 @@ class _Setting:
     terrain: Terrain
     market: Market
     classes: np.ndarray
+    dismissed: Collection[int]  # sites that nobody can label, which count as empty
 
     def pool(self, acquired: Acquired) -> Pool:
         is_open = np.ones(len(self.classes), bool)
         is_open[list(acquired)] = False
         sites = [site for site, vector in sorted(acquired.items()) if vector is not None]
+        sites = [site for site in sites if site not in self.dismissed]
         features = np.zeros((1, 0))
         if sites:
             features = without_gaps(np.column_stack([acquired[site] for site in sites]))

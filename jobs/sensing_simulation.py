@@ -23,6 +23,7 @@ from ..geodata.outputs import Outputs
 from ..geodata.sheets import write_csv, write_text
 from ..geodata.sources import ImageSource, PathLike, VectorSource
 from .sensing_report import TABLES, sensing_report
+from .settings import taken
 from .simulation import MOST_TRIALS, by_name
 from .supply import Supply, whole_numbers
 from .terms import Terms
@@ -71,7 +72,7 @@ def simulate_sensing(
     require_integer("SEED", seed, 0, 2**31 - 1)
     pools = whole_numbers("RANDOM_TILES", random_tiles) or [options.TILES_PER_LABEL]
     players = _players(models, strategies or options.SIMULATED_STRATEGIES, pools)
-    terms = Terms.taken_from(others)
+    terms = taken(Terms, others)
     survey = Survey(
         sites, field_names(feature_fields), class_field, truth, area, terms, Supply(**others)
     )

@@ -10,14 +10,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.errors import counted, listed, require_integer
+from ..core import options
+from ..core.errors import TruthTrailError, counted, listed, look_up, require_integer
 from ..core.learning.features import Examples, FeatureSpace
+from ..core.learning.models import Estimator
 from ..core.progress import Monitor
 from ..core.windows import Window
 from ..core.workers import Workers
 from ..geodata.grid import Grid
 from ..geodata.image import Image, open_image
-from ..geodata.labels import Labels, read_labels
+from ..geodata.labels import LabelledGround, Labels, read_labels
 from ..geodata.legend import Legend
 from ..geodata.outputs import Outputs
 from ..geodata.polygons import Polygons, read_area
@@ -28,15 +30,23 @@ from .scene import Scene, survey
 
 @dataclass(frozen=True)
 class Inputs:
-    """The learning parameters, as the user gave them."""
+    """The learning parameters, in lower case."""
 
-    image: ImageSource
-    labels: VectorSource | None
-    class_field: str | None
-    area: VectorSource | None
-    context: str
-    reduction: str
-    seed: int
+    image: ImageSource | None = None
+    labels: VectorSource | None = None
+    class_field: str | None = None
+    area: VectorSource | None = None
+    context: str = options.CONTEXTS[0]
+    reduction: str = options.REDUCTIONS[0]
+    seed: int = options.SEED
+    model: str | Estimator = options.MODELS[0]
+    by_group: bool = False
+    legend: Legend | None = None  # a campaign's, into which its labels are indices
+
+    def __post_init__(self) -> None:
+        require_integer("SEED", self.seed, 0, 2**31 - 1)
+        look_up("CONTEXT", self.context, dict.fromkeys(options.CONTEXTS))
+        look_up("REDUCTION", self.reduction, dict.fromkeys(options.REDUCTIONS))
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class Study:
     area: Polygons | None
     workers: Workers
     monitor: Monitor
+    closed: LabelledGround | None = None  # where else no stop may be
 
     @property
     def seed(self) -> int:
@@ -81,7 +92,7 @@ class Study:
     ) -> tuple[Training, list[np.ndarray]]:
         """The training data, and the features of other sets of pixels, in one pass."""
         space, (labelled, *rest) = self.features([self.labels.pixels, *others], monitor)
-        return Training(space, *self._examples(labelled)), rest
+        return Training(space, *examples_of(self.labels, labelled, self.monitor)), rest
 
     def features(
         self, sets: list[np.ndarray], monitor: Monitor
@@ -93,19 +104,20 @@ class Study:
         sample, *rest = np.split(features, np.cumsum(list(map(len, sets)))[:-1], axis=1)
         return FeatureSpace(scene.context.groups, scene.context.has_position, sample), rest
 
-    def _examples(self, features: np.ndarray) -> tuple[Examples, Legend]:
-        labels, monitor = self.labels, self.monitor
-        usable = ~np.isnan(features[0])
-        if not usable.all():
-            skipped = counted(int((~usable).sum()), "labelled pixel")
-            monitor.warn(f"{labels.title}: skipped {skipped} on nodata.")
-        present, classes = np.unique(labels.classes[usable], return_inverse=True)
-        kept = [labels.legend.classes[index] for index in present]
-        if lost := [entry.name for entry in labels.legend.classes if entry not in kept]:
-            monitor.warn(f"{labels.title}: no usable label is left of {listed(lost)}.")
-        examples = Examples(features[:, usable], classes, labels.patches[usable])
-        monitor.info(f"Classes: {len(kept)}. Labelled pixels to learn from: {len(examples):,}.")
-        return examples, labels.legend._replace(classes=kept)
+
+def examples_of(labels: Labels, features: np.ndarray, monitor: Monitor) -> tuple[Examples, Legend]:
+    """The labels that are on data, and the legend of their classes."""
+    usable = ~np.isnan(features[0])
+    if not usable.all():
+        skipped = counted(int((~usable).sum()), "labelled pixel")
+        monitor.warn(f"{labels.title}: skipped {skipped} on nodata.")
+    present, classes = np.unique(labels.classes[usable], return_inverse=True)
+    kept = [labels.legend.classes[index] for index in present]
+    if lost := [entry.name for entry in labels.legend.classes if entry not in kept]:
+        monitor.warn(f"{labels.title}: no usable label is left of {listed(lost)}.")
+    examples = Examples(features[:, usable], classes, labels.patches[usable])
+    monitor.info(f"Classes: {len(kept)}. Labelled pixels to learn from: {len(examples):,}.")
+    return examples, labels.legend._replace(classes=kept)
 
 
 @contextmanager
@@ -113,12 +125,13 @@ def open_study(
     inputs: Inputs, outputs: Outputs, workers: int | Executor | None, monitor: Monitor
 ) -> Iterator[Study]:
     """Read the inputs, refusing any that an output would replace. Files close with the block."""
-    require_integer("SEED", inputs.seed, 0, 2**31 - 1)
+    if inputs.image is None:
+        raise TruthTrailError("Give IMAGE, or a CAMPAIGN that has one.")
     labels = Vector("none", "", []) if inputs.labels is None else inputs.labels
     with closing(open_image(inputs.image, monitor)) as image, Workers(workers) as pool:
         outputs.protect("IMAGE", map(LayerPath, image.files))
         vector = read_input("LABELS", labels, outputs, inputs.class_field or "")
-        labelled = read_labels(vector, image.grid, inputs.seed, monitor.part(0, 0.5))
+        labelled = read_labels(vector, image.grid, inputs.seed, monitor.part(0, 0.5), inputs.legend)
         area = None
         if inputs.area is not None:
             area = read_area(

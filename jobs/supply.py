@@ -15,6 +15,7 @@ import numpy as np
 from ..core.errors import TruthTrailError, require_number
 from ..core.libraries import require
 from ..core.progress import Monitor
+from ..geodata.campaign.paths import located_file, located_image, remembered_file, remembered_image
 from ..geodata.grid import Grid
 from ..geodata.image import open_image
 from ..geodata.outputs import Outputs
@@ -25,7 +26,6 @@ from ..geodata.sources import (
     Raster,
     by_ranges,
     is_remote,
-    without_secrets,
 )
 from ..geodata.tiles.pictures import Embeddings, Windows, colour_bands
 from ..geodata.tiles.source import FileSource, Outline, Source
@@ -99,25 +99,10 @@ class Supply:
 
     def remembered(self, folder: Path) -> dict[str, Any]:
         """As JSON for a campaign in `folder`, with relative paths and no passwords."""
-
-        def relative(given: PathLike) -> dict[str, str]:
-            path = os.path.realpath(given)
-            if not os.path.exists(path):
-                return {"name": without_secrets(by_ranges(os.fspath(given)))}
-            is_near = Path(path).anchor == folder.anchor  # on Windows, the same drive
-            return {"path": Path(os.path.relpath(path, folder) if is_near else path).as_posix()}
-
-        image: Any = self.image
-        if isinstance(image, (str, os.PathLike)):
-            image = Raster(os.fspath(image))
-        if isinstance(image, Raster):
-            image = {**relative(image.path), "crs": image.crs, "nodata": list(image.nodata.items())}
-        elif image is not None:
-            image = list(map(relative, image))
         return {
-            "image": image,
-            "network": self.network and relative(self.network),
-            "cloud": self.cloud and relative(self.cloud),
+            "image": remembered_image(self.image, folder),
+            "network": remembered_file(self.network, folder),
+            "cloud": remembered_file(self.cloud, folder),
             "bands": whole_numbers("BANDS", self.bands),
             "white": self.white,
             "tile_size": self.tile_size,
@@ -125,16 +110,8 @@ class Supply:
 
     def completed(self, remembered: dict[str, Any], folder: Path) -> Supply:
         """With what a campaign remembers in place of what is not given."""
-
-        def located(entry: dict[str, str] | None) -> Any:
-            return entry and (entry.get("name") or str(folder / entry["path"]))
-
-        image = remembered.get("image")
-        if isinstance(image, dict):
-            image = Raster(located(image), image["crs"], dict(image["nodata"]))
-        elif image is not None:
-            image = list(map(located, image))
-        files = {name: located(remembered.get(name)) for name in ("network", "cloud")}
+        image = located_image(remembered.get("image"), folder)
+        files = {name: located_file(remembered.get(name), folder) for name in ("network", "cloud")}
         old = {**remembered, "image": image, **files}
         if self.has_source:  # a new delivery of imagery goes through the same network
             of_images = ("network", "bands", "white") if self.image is not None else ()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -29,12 +29,6 @@ class Terms:
     spending_limit: float | None = None
     side_fields: Sequence[str] | str | None = None
     side_image: ImageSource | None = None
-
-    @classmethod
-    def taken_from(cls, arguments: dict[str, object]) -> Terms:
-        """Remove the terms from a job's other keyword arguments."""
-        given: Mapping = {k: arguments.pop(k) for k in cls.__annotations__ if k in arguments}
-        return cls(**given)
 
     @property
     def fields(self) -> list[str | None]:

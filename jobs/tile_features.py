@@ -11,14 +11,14 @@ import numpy as np
 from ..core import options
 from ..core.errors import TruthTrailError, counted, look_up
 from ..core.progress import LOGGING, Monitor
-from ..geodata.campaign import Campaign
+from ..geodata.campaign.file import Campaign, open_campaign
 from ..geodata.outputs import Outputs
 from ..geodata.sites import FEATURES, Selection, TileSites
 from ..geodata.sources import PathLike, VectorSource
 from ..geodata.tables import write_table
 from ..geodata.tiles.outlines import Footprints
 from .acquisition import acquire as acquire_tiles
-from .acquisition import open_campaign, stored_features, supply_for
+from .acquisition import stored_features, supply_for
 from .supply import Supply
 from .tile_sites import Tiling, read_tile_sites, sites_or_grid
 from .typed_values import spare_typed_values
@@ -59,7 +59,8 @@ def features(
         if given.has_source and not is_look_up:
             source = opened.enter_context(given.open(memory, outputs, monitor.part(0, 0)))
         grid = Tiling(source, area, given.tile_size)
-        tiles = sites_or_grid(sites, [], grid, outputs, monitor.part(0, 0))
+        own = store.copy_of("sites") if store and sites is None and area is None else None
+        tiles = sites_or_grid(own or sites, [], grid, outputs, monitor.part(0, 0))
         for draft in drafts.values():
             spare_typed_values(draft, tiles)
 

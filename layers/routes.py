@@ -26,18 +26,32 @@ def style_stops(layer: QgsVectorLayer) -> None:
     """A disc with the stop's number. It is part of the symbol, so none is ever dropped."""
     root = QgsRuleBasedRenderer.Rule(None)
     for title, condition, ink in _tours(layer, "Stop"):
-        disc = {"size": "4.6", "color": "white", "outline_color": ink, "outline_width": "0.45"}
-        symbol = QgsMarkerSymbol.createSimple(disc)
-        number = QgsFontMarkerSymbolLayer.create(
-            {"font": "Sans Serif", "chr": "1", "size": "2.6", "color": ink}
-        )
-        number.setDataDefinedProperty(
-            QgsSymbolLayer.Property.PropertyCharacter, QgsProperty.fromField("seq")
-        )
-        symbol.appendSymbolLayer(number)
+        symbol = numbered_disc('"seq"', ink)
         root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=condition, label=title))
+    if not all(feature["day"] for feature in layer.getFeatures()):
+        symbol = numbered_disc("'?'", "#5b5b66")
+        root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp="ELSE", label="No route"))
     layer.setRenderer(QgsRuleBasedRenderer(root))
     layer.setDisplayExpression("'Stop ' || \"seq\"")
+
+
+def numbered_disc(
+    expression: str, ink: str, fill: str = "white", millimetres: float = 4.6
+) -> QgsMarkerSymbol:
+    disc = {"size": str(millimetres), "color": fill, "outline_color": ink, "outline_width": "0.45"}
+    symbol = QgsMarkerSymbol.createSimple(disc)
+    number = QgsFontMarkerSymbolLayer.create(
+        {"font": "Sans Serif", "chr": "1", "size": "2.6", "color": ink}
+    )
+    number.setDataDefinedProperty(
+        QgsSymbolLayer.Property.PropertyCharacter, QgsProperty.fromExpression(expression)
+    )
+    symbol.appendSymbolLayer(number)
+    return symbol
+
+
+def cased_line(colour: str) -> QgsLineSymbol:
+    return _line(*_cased(colour))
 
 
 def style_route(layer: QgsVectorLayer) -> None:
@@ -63,11 +77,11 @@ def style_route(layer: QgsVectorLayer) -> None:
 
 
 def style_islands(layer: QgsVectorLayer) -> None:
-    layer.setRenderer(QgsSingleSymbolRenderer(_line(*_cased("#d6204e"))))
+    layer.setRenderer(QgsSingleSymbolRenderer(cased_line("#d6204e")))
 
 
 def style_traps(layer: QgsVectorLayer) -> None:
-    layer.setRenderer(QgsSingleSymbolRenderer(_line(*_cased("#e07800"))))
+    layer.setRenderer(QgsSingleSymbolRenderer(cased_line("#e07800")))
 
 
 def style_gaps(layer: QgsVectorLayer) -> None:
@@ -77,9 +91,10 @@ def style_gaps(layer: QgsVectorLayer) -> None:
 
 def _tours(layer: QgsVectorLayer, lone_title: str) -> list[tuple[str, str, str]]:
     """For each day of each crew: its title in the legend, its filter, and its colour."""
-    tours = sorted({(feature["day"], feature["crew"]) for feature in layer.getFeatures()})
+    pairs = [(feature["day"], feature["crew"]) for feature in layer.getFeatures()]
+    tours = sorted({(day, crew) for day, crew in pairs if day})
     if len(tours) < 2:
-        return [(lone_title, "TRUE", INK)]
+        return [(lone_title, '"day" IS NOT NULL', INK)]
     has_crews = any(crew > 1 for _, crew in tours)
     return [
         (f"Day {day}" + f", crew {crew}" * has_crews, f'"day" = {day} AND "crew" = {crew}', ink)

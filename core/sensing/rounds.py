@@ -63,13 +63,18 @@ class Eve:
     def to_label(self, count: int) -> np.ndarray:
         return self.pool.acquired[self.round.label(count)]
 
-    def predictions(self) -> tuple[np.ndarray, np.ndarray]:
+    def predictions(self, sites: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each site's class and entropy: by its label, its features, or else its surroundings."""
         belief = self.belief
 
         def read(shares: np.ndarray) -> np.ndarray:
             return np.array([shares[: self.pool.class_count].argmax(axis=0), entropy(shares)])
 
-        found = in_pieces(lambda p: read(belief.nearby(p)), self.pool.terrain, self._monitor)
-        found[:, belief.witnesses] = read(belief.testimony)
+        places = self.pool.terrain if sites is None else self.pool.terrain.at(sites)
+        found = in_pieces(lambda some: read(belief.nearby(some)), places, self._monitor)
+        if sites is None:
+            found[:, belief.witnesses] = read(belief.testimony)
+        else:
+            _, asked, known = np.intersect1d(sites, belief.witnesses, return_indices=True)
+            found[:, asked] = read(belief.testimony)[:, known]
         return found[0].astype(int), found[1]

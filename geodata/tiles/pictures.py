@@ -146,7 +146,7 @@ def colour_bands(image: Image, given: Sequence[int] | None, monitor: Monitor) ->
         return [tagged[colour] for colour in RGB]
     numbers = [band.number for band in image.bands[: 3 if len(image.bands) > 2 else 1]]
     if len(numbers) < len(image.bands):
-        monitor.info(f"The network sees the bands {numbers} as its colours. BANDS names others.")
+        monitor.info(f"The bands {numbers} are taken as the colours. BANDS names others.")
     return numbers
 
 

@@ -1,0 +1,1 @@
+"""Accuracy and area from a stratified random sample."""

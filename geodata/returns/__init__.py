@@ -1,0 +1,1 @@
+"""What crews bring home: kits, GPX files, typed tables and layers, as entries."""

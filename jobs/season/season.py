@@ -1,0 +1,162 @@
+"""A started campaign, as the jobs see it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...core.errors import TruthTrailError
+from ...core.progress import Monitor
+from ...geodata.campaign.classes import Classes
+from ...geodata.campaign.file import Campaign, Change, in_turn, open_campaign
+from ...geodata.campaign.reports import Report, read_reports
+from ...geodata.campaign.rounds import MAP, SAMPLE, History
+from ...geodata.crs import Frame, metres_in_unit
+from ...geodata.grid import Grid
+from ...geodata.labels import LabelledGround, ground_of
+from ...geodata.outputs import Outputs
+from ...geodata.places import point_wkb
+from ...geodata.polygons import polygon_wkb
+from ...geodata.sources import Feature, PathLike, Vector
+from ..settings import completed, remember, taken
+from ..study import Inputs
+from ..trip import Schedule
+
+FIELD, TILES = "field", "tiles"
+KEEP_AWAY_METRES, KEEP_AWAY_PIXELS = 100, 5  # by default, the larger
+TURN = np.linspace(0, 2 * np.pi, 25)
+AROUND_A_UNIT_DISC = np.column_stack([np.cos(TURN), np.sin(TURN)]) / np.cos(TURN[1] / 2)
+
+
+class Season:
+    def __init__(self, campaign: Campaign) -> None:
+        self.campaign, self.title = campaign, campaign.title
+        self.has_tiles = campaign.settings["kind"] == TILES
+        self.history = History(campaign)
+        self.ruler = Ruler(campaign.crs, campaign.settings["middle"])
+
+    @classmethod
+    def open(cls, path: PathLike, outputs: Outputs) -> Season:
+        campaign = open_campaign(path, outputs) or Campaign(path)  # which says that it is not there
+        if "kind" not in campaign.settings:
+            raise TruthTrailError(
+                f"{campaign.title} holds only the features of tiles. Run newcampaign on it first: "
+                "that keeps them, and adds the tables for labels and rounds."
+            )
+        return cls(campaign)
+
+    @cached_property
+    def reports(self) -> list[Report]:
+        """Those that stand."""
+        return read_reports(self.campaign)
+
+    @cached_property
+    def classes(self) -> Classes:
+        return Classes.of(self.campaign, (each.answer for each in self.reports if each.is_label))
+
+    def learning_from(self, reports: Sequence[Report], classes: Classes, inputs: Inputs) -> Inputs:
+        labels = [each for each in reports if each.shelf == "labels"]
+        legend, indices = classes.legend([each.answer for each in labels], inputs.by_group)
+        used = sorted(set(indices) - {-1})
+        legend = legend._replace(classes=[legend.classes[index] for index in used])
+        features = [
+            Feature(each.number, shape_of(each), used.index(index))
+            for each, index in zip(labels, indices)
+            if index >= 0
+        ]
+        vector = Vector(self.campaign.path.name, self.campaign.crs, features)
+        return replace(inputs, labels=vector, legend=legend)
+
+    def completed(self, given: dict[str, Any], *groups: type) -> dict[str, Any]:
+        return completed(self.campaign, given, *groups)
+
+    def new_round(self, action: str, schedule: Schedule, to_remember: Mapping[str, Any]) -> Change:
+        """Number a schedule's stops, and make the change that stores it."""
+        change, history, campaign = Change(), self.history, self.campaign
+        history.number(schedule.stops)
+        history.keep(change, "stops", schedule.stops, campaign.crs)
+        history.keep(change, "routes", schedule.route, campaign.crs)
+        totals = {
+            "stops": len(schedule.stops.rows),
+            "km": schedule.km,
+            "hours": schedule.minutes / 60,
+        }
+        history.log(change, action, **totals)
+        if to_remember:
+            remember(to_remember, campaign.settings, campaign.path, change)
+        return change
+
+    def save_round(self, change: Change) -> int:
+        self.campaign.save(change)
+        return self.history.round + 1
+
+    def note_map(self, files: Mapping[str, str], monitor: Monitor) -> None:
+        """A map is made from a campaign that cannot be written, too."""
+
+        def note() -> None:
+            campaign, change = Campaign(self.campaign.path), Change()
+            names = "; ".join(os.path.basename(file) for file in files.values())
+            count = sum(report.shelf == "labels" for report in self.reports)
+            History(campaign).log(change, MAP, source=names, labels=count)
+            campaign.save(change)
+
+        try:
+            in_turn(note)
+        except TruthTrailError as error:
+            monitor.warn(f"The map is not noted in the campaign. {error}")
+
+    def closed_ground(self, grid: Grid, keep_away: float | None) -> LabelledGround:
+        """Where no stop may be, though nothing there is trained on."""
+        if keep_away is None:
+            keep_away = max(KEEP_AWAY_METRES, KEEP_AWAY_PIXELS * grid.pixel_metres)
+        disc = keep_away * AROUND_A_UNIT_DISC / self.ruler.unit
+        reports = [each for each in self.reports if np.isfinite(each.point).all()]
+        shapes = [shape_of(each) for each in reports if not self.classes.find(each.answer)]
+        shapes += [polygon_wkb([each.point + disc]) for each in reports if not each.is_label]
+        actions = self.history.actions
+        shapes += [stop["wkb"] for stop in self.history.stops if actions[stop["round"]] == SAMPLE]
+        features = list(map(Feature, range(len(shapes)), shapes))
+        return ground_of(Vector(self.campaign.path.name, self.campaign.crs, features), grid)
+
+
+def open_inputs(
+    campaign: PathLike | None, given: dict[str, Any], outputs: Outputs, *groups: type
+) -> tuple[Season | None, Inputs, dict[str, Any]]:
+    """A job's campaign if it has one, its learning parameters, and its other settings.
+
+    The campaign completes the first, and the fields of the dataclasses `groups` among the last.
+    """
+    season = Season.open(campaign, outputs) if campaign else None
+    settings = season.completed(given, Inputs, *groups) if season else dict(given)
+    inputs = taken(Inputs, settings)
+    if season is None:
+        if inputs.by_group:
+            raise TruthTrailError("BY_GROUP needs a CAMPAIGN, whose legend has the groups.")
+        return None, inputs, settings
+    if inputs.labels is not None:
+        raise TruthTrailError(
+            f"The labels are those of {season.title}. Record LABELS into it, and leave them out."
+        )
+    return season, season.learning_from(season.reports, season.classes, inputs), settings
+
+
+class Ruler:
+    """Short distances in a campaign's CRS, at the scale that it has in the campaign's middle."""
+
+    def __init__(self, crs: str, middle: Sequence[float]) -> None:
+        self.frame, self.unit = Frame(crs, middle[0]), metres_in_unit(crs, np.array(middle))
+
+    def metres(self, points: Any) -> np.ndarray:
+        return self.frame.unwrap(np.array(points, float).reshape(-1, 2)) * self.unit
+
+    def between(self, a: Sequence[float], b: Sequence[float]) -> float:
+        return float(np.hypot(*np.diff(self.metres([a, b]), axis=0)[0]))
+
+
+def shape_of(report: Report) -> bytes | None:
+    return report.outline or (point_wkb(*report.point) if np.isfinite(report.point).all() else None)

@@ -1,0 +1,56 @@
+"""The job `undo`: a recording is taken back, and nothing is deleted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...core.errors import TruthTrailError, counted, listed
+from ...core.progress import LOGGING, Monitor
+from ...geodata.campaign.file import Change, in_turn
+from ...geodata.campaign.format import SHELVES
+from ...geodata.campaign.reports import read_reports, settle
+from ...geodata.campaign.rounds import RECORD
+from ...geodata.outputs import Outputs
+from ...geodata.sources import PathLike
+from .season import Season
+
+
+@dataclass(frozen=True)
+class Undoing:
+    sources: list[str]  # the names of what was recorded
+    withdrawn: int  # labels
+    restored: int  # labels that those had replaced
+
+
+def undo(campaign: PathLike, round: int | None = None, *, monitor: Monitor = LOGGING) -> Undoing:  # noqa: A002
+    """Take back the latest recording, or all those of a round. Their files can be recorded anew."""
+    done = in_turn(lambda: _undo(Season.open(campaign, Outputs()), round))
+    monitor.info(
+        f"Undid the recording of {listed(done.sources)}: {counted(done.withdrawn, 'label')} "
+        f"withdrawn, and {done.restored:,} restored."
+    )
+    return done
+
+
+def _undo(season: Season, number: int | None) -> Undoing:
+    history, change = season.history, Change()
+    steps = [row for row in history.steps if row["action"] == RECORD and not row["undone"]]
+    steps = steps[-1:] if number is None else [row for row in steps if row["round"] == number]
+    if not steps:
+        which = "" if number is None else f" in round {number}"
+        raise TruthTrailError(f"{season.title} has no recording{which} that is not undone.")
+    undone = {row["step"] for row in steps}
+    every = read_reports(season.campaign, (*SHELVES, "withdrawn"))
+    targets = {each.target for each in every if each.step in undone}
+    after = settle(every, targets, history.undone | undone, change)
+    classes = season.classes.extended(
+        (each.answer for each in after if each.is_label), season.title
+    )
+    classes.update(season.campaign, history, after, change)
+    change.updated["rounds"] += [{"uuid": row["uuid"], "undone": True} for row in steps]
+    season.campaign.save(change)
+    moves = [(move.source, move.target) for move in change.moves]
+    withdrawn, restored = (
+        sum(pair[end] in ("labels", "reference") for pair in moves) for end in (0, 1)
+    )
+    return Undoing([row["source"] for row in steps], withdrawn, restored)
