@@ -18,6 +18,7 @@ from .parameters import (
     helped,
     report_outputs,
     source,
+    text,
     unset,
     whole_number,
 )
@@ -107,6 +108,10 @@ class AssessAlgorithm(Algorithm):
                 "In place of a campaign: the points of Draw a validation sample, or your own.",
             ),
             helped(field("CLASS_FIELD", "Class field", "LABELS"), "If not set, it is class."),
+            advanced(
+                text("CLASS_NAMES", "Other classes"),
+                "They get an interval for their area even if the map and the sample lack them.",
+            ),
             advanced(
                 QgsProcessingParameterRasterLayer("STRATA", "Strata", None, True),
                 "For a sample of your own that was drawn on another raster than the map.",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...geodata.campaign.classes import Category, Classes
 from ...geodata.class_map import ClassMap
 from ...geodata.legend import identity_of
 from ...geodata.outputs import Outputs
+from ...geodata.returns.legends import read_legend
 from ...geodata.sheets import write_csv, write_text
 from ...geodata.sources import ALL_FIELDS, ImageSource, PathLike, VectorSource
 from ..study import read_input
@@ -32,6 +33,7 @@ def assess(
     *,
     campaign: PathLike | None = None,
     round: int | None = None,  # noqa: A002
+    class_names: Sequence[str] | str | None = None,
     strata: ImageSource | None = None,
     area: VectorSource | None = None,
     report: PathLike | None = None,
@@ -60,7 +62,8 @@ def assess(
             vector = read_input("LABELS", labels or "", outputs, ALL_FIELDS)
             reference = layer_reference(vector, class_field, assessed, sampled, monitor)
             classes = Classes()
-        found = _assessment(reference, assessed, classes)
+        expected = [*classes.categories, *read_legend(None, class_names, None).categories]
+        found = _assessment(reference, assessed, classes, [each.name for each in expected])
         for draft in pages.values():
             write_text(assessment_report(found), draft)
         for name, draft in sheets.items():
@@ -73,7 +76,10 @@ def assess(
     return found
 
 
-def _assessment(reference: Reference, assessed: ClassMap | None, classes: Classes) -> Assessment:
+def _assessment(
+    reference: Reference, assessed: ClassMap | None, classes: Classes, expected: list[str]
+) -> Assessment:
+    """The `expected` classes are reported even if neither the map nor the sample has them."""
     labelled = [point for point in reference.points if point.answer]
     if not labelled:
         raise TruthTrailError(
@@ -98,6 +104,7 @@ def _assessment(reference: Reference, assessed: ClassMap | None, classes: Classe
             f"The labels have {listed(legend.names[legend.shown :])}. Use its names or its codes."
         )
 
+    listed_anyway = list(map(legend.of_answer, expected))
     covered, indices = np.unique([point.stratum for point in labelled], return_inverse=True)
     pixels, hectares = (np.array(column)[covered] for column in list(zip(*strata))[2:])
     areas = np.array([point.hectares for point in labelled])
@@ -109,7 +116,7 @@ def _assessment(reference: Reference, assessed: ClassMap | None, classes: Classe
     counts = np.zeros_like(found.matrix, int)
     np.add.at(counts, (mapped, true), 1)
     tallies = _tallies(reference)
-    kept = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
+    kept = np.unique([*mapped, *true, *listed_anyway])
     total = float(hectares.sum()) if reference.crs else np.nan
     figures = [
         ClassFigures(
@@ -164,7 +171,7 @@ class _Legend:
         if self._strangers:
             notes.append(f"The map has values outside its legend: {listed(self._strangers)}.")
         if never := self.names[self.shown :]:
-            notes.append(f"The map never shows {listed(never)}, which the sample found.")
+            notes.append(f"The map never shows {listed(never)}.")
         if NOT_MAPPED in self.names:
             points = counted(int(counts[self.shown - 1].sum()), "point")
             notes.append(f"The map has no data at {points}, which count as errors.")
