@@ -10,7 +10,7 @@ test:
 	$(RUN) python -m pytest
 
 test-api:
-	QGIS=none $(RUN) python -m pytest --ignore tests/test_processing.py -k "not test_installed or python_api"
+	QGIS=none $(RUN) python -m pytest --ignore tests/test_processing.py --ignore tests/test_season_in_qgis.py -k "not test_installed or python_api"
 
 lint:
 	$(RUN) ruff check .
@@ -27,6 +27,9 @@ bench:
 	$(RUN) python -m benchmarks.speed
 	$(RUN) python -m benchmarks.interfaces
 	$(RUN) python -m benchmarks.roads
+	$(RUN) python -m benchmarks.stopping
+	$(RUN) python -m benchmarks.intervals
+	$(RUN) python -m benchmarks.season_speed
 	$(RUN) python -m benchmarks.sensing
 	$(RUN) python -m benchmarks.tile_terms
 	$(RUN) python -m benchmarks.tile_speed

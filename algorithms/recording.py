@@ -58,7 +58,9 @@ class RecordAlgorithm(Algorithm):
         for parameter in (
             campaign_input("The one that the stops are from.", optional=False),
             helped(
-                QgsProcessingParameterFile("KIT", "Returned kit or file", optional=True),
+                QgsProcessingParameterFile(
+                    "KIT", "Returned kit or file", optional=True, fileFilter="All files (*)"
+                ),
                 "A kit's zip, folder or project file; or a GPX file, CSV or spreadsheet.",
             ),
             helped(source("LABELS", "Or a layer", [TABLES]), "Points, polygons, or a table."),

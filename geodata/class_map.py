@@ -42,6 +42,7 @@ class ClassMap:
     image: Image
     area: Polygons | None
     workers: Workers
+    monitor: Monitor  # of the census
 
     def __post_init__(self) -> None:
         if len(self.image.bands) != 1:
@@ -62,10 +63,11 @@ class ClassMap:
     def areas(self) -> PixelAreas:
         return PixelAreas(self.image.grid)
 
-    def census(self, monitor: Monitor) -> Census:
+    @cached_property
+    def census(self) -> Census:
         blocks: list[Counter[int]] = []
         hectares: Counter[int] = Counter()
-        for codes, counts, areas in self.workers.map(self._count, self._blocks, monitor):
+        for codes, counts, areas in self.workers.map(self._count, self._blocks, self.monitor):
             blocks.append(Counter(dict(zip(codes, counts))))
             hectares.update(dict(zip(codes, areas)))
             require_few_classes(len(hectares), self.title)
@@ -78,10 +80,9 @@ class ClassMap:
         ]
         return Census(strata, table)
 
-    def draw(
-        self, census: Census, sizes: Sequence[int], rng: np.random.Generator, monitor: Monitor
-    ) -> np.ndarray:
+    def draw(self, sizes: Sequence[int], rng: np.random.Generator, monitor: Monitor) -> np.ndarray:
         """Different pixels at random, stratum by stratum. All of a stratum's are equally likely."""
+        census = self.census
         ends, draws = census.counts.cumsum(axis=0), []
         for index, (stratum, size) in enumerate(zip(census.strata, sizes)):
             ranks = rng.choice(stratum.pixels, size, replace=False)

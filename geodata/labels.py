@@ -58,9 +58,10 @@ class Labels:
 def read_labels(
     vector: Vector, grid: Grid, seed: int, monitor: Monitor, legend: Legend | None = None
 ) -> Labels:
-    """With a `legend`, the features' values are indices into it."""
+    """With a campaign's `legend`, the features' values are indices into it."""
     title = f"LABELS {vector.name!r}"
     values = [feature.value for feature in vector.features]
+    is_campaigns = legend is not None
     if legend is None:
         legend, class_of = read_classes(values, title, monitor)
     else:
@@ -71,7 +72,7 @@ def read_labels(
     parts = [part for part in shapes.parts if class_of[part.feature] >= 0]
     polygons = Polygons(parts, grid)
     pixels, features, sources = _pixels(parts, polygons, grid, seed, monitor)
-    if parts and not len(pixels):
+    if parts and not (len(pixels) or is_campaigns):
         raise shapes.outside(grid)
     if outside := len({part.feature for part in parts}) - len(np.unique(features)):
         monitor.warn(f"{title}: skipped {counted(outside, 'feature')} outside the image.")

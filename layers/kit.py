@@ -74,7 +74,7 @@ def write_kit(handout: Handout, folder: Path) -> None:
             raise RuntimeError(project.error())
     finally:
         project.clear()
-    for leftover in kit.glob("*_attachments.zip"):
+    for leftover in (*kit.glob("*_attachments.zip"), *kit.glob("*.aux.xml")):
         leftover.unlink()
 
 

@@ -26,19 +26,17 @@ def style_stops(layer: QgsVectorLayer) -> None:
     """A disc with the stop's number. It is part of the symbol, so none is ever dropped."""
     root = QgsRuleBasedRenderer.Rule(None)
     for title, condition, ink in _tours(layer, "Stop"):
-        symbol = numbered_disc('"seq"', ink)
+        symbol = _disc('"seq"', ink)
         root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=condition, label=title))
     if not all(feature["day"] for feature in layer.getFeatures()):
-        symbol = numbered_disc("'?'", "#5b5b66")
+        symbol = _disc("'?'", "#5b5b66")
         root.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp="ELSE", label="No route"))
     layer.setRenderer(QgsRuleBasedRenderer(root))
     layer.setDisplayExpression("'Stop ' || \"seq\"")
 
 
-def numbered_disc(
-    expression: str, ink: str, fill: str = "white", millimetres: float = 4.6
-) -> QgsMarkerSymbol:
-    disc = {"size": str(millimetres), "color": fill, "outline_color": ink, "outline_width": "0.45"}
+def _disc(expression: str, ink: str) -> QgsMarkerSymbol:
+    disc = {"size": "4.6", "color": "white", "outline_color": ink, "outline_width": "0.45"}
     symbol = QgsMarkerSymbol.createSimple(disc)
     number = QgsFontMarkerSymbolLayer.create(
         {"font": "Sans Serif", "chr": "1", "size": "2.6", "color": ink}

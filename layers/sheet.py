@@ -26,8 +26,15 @@ from ..geodata.markup import Markup, tag
 from .field_map import extent_of, field_layers
 
 DOTS_PER_INCH = 96  # of the layout; text and lines stay sharp
-MAP_SIZE, MAP_SHARPNESS = QSize(680, 800), 2  # in those dots, and picture pixels for each
-HEADINGS = {"Stop": 7, "Arrive": 8, "Way there": 21, "Latitude": 12, "Longitude": 13}  # per cent
+MAP_WIDTH, LOWEST_MAP, TALLEST_MAP = 680, 450, 820  # in those dots
+MAP_SHARPNESS = 2  # pixels for each dot
+HEADINGS = {
+    "Stop": 7,
+    "Arrive": 8,
+    "Way there, km": 19,
+    "Latitude": 11,
+    "Longitude": 12,
+}  # per cent
 
 
 def write_sheet(handout: Handout, folder: Path) -> None:
@@ -63,7 +70,13 @@ def _pages(day: Handout, picture: str, is_first: bool) -> list[Markup]:
     has_guess = "predicted" in day.stops.fields
     widths = HEADINGS | ({"Predicted": 12} if has_guess else {})
     widths |= dict.fromkeys(("Class", "Note"), (100 - sum(widths.values())) // 2)
-    head = tag("tr", *(tag("th", name, width=f"{w}%", align="left") for name, w in widths.items()))
+    head = tag(
+        "tr",
+        *(
+            tag("th", name, width=f"{w}%", align="left", bgcolor="#e8ebef")
+            for name, w in widths.items()
+        ),
+    )
     rows = []
     for (((east, north),), stop), way in zip(day.in_degrees.stops.rows, _ways(day)):
         cells = [
@@ -75,14 +88,15 @@ def _pages(day: Handout, picture: str, is_first: bool) -> list[Markup]:
         ]
         cells += [stop["predicted"] or ""] * has_guess + ["", ""]
         rows.append(tag("tr", *(tag("td", cell) for cell in cells)))
-    grid = {"border": 0.5, "cellspacing": 0, "cellpadding": 4, "style": "border-collapse: collapse"}
+    rules = "border-collapse: collapse; border-style: solid; border-color: #7a8699"
+    grid = {"border": 1, "cellspacing": 0, "cellpadding": 5, "style": rules}
     return [
         tag("h1", day.title, style="" if is_first else new_page),
         tag("p", _totals(day)),
-        tag("p", tag("img", src=picture, width=MAP_SIZE.width(), height=MAP_SIZE.height())),
+        tag("p", tag("img", src=picture, width=MAP_WIDTH)),
         tag("h3", day.title, style=new_page),
         tag("p", f"Name: {'_' * 40} Date: {'_' * 20} Set out at: {'_' * 12}"),
-        tag("p", tag("b", "Write one of: "), answers),
+        tag("p", tag("b", "Write one of: "), answers, ". Positions are in WGS 84."),
         tag("table", tag("thead", head), *rows, width="100%", **grid),
     ]
 
@@ -94,7 +108,7 @@ def _totals(day: Handout) -> str:
     travel = clock(sum(legs.column("minutes")))
     return (
         f"{count}, {sum(legs.column('km')):,.1f} km, and {travel} hours of travel. Times of "
-        "arrival are in hours and minutes after setting out. Positions are in WGS 84."
+        "arrival are in hours and minutes after setting out."
     )
 
 
@@ -107,44 +121,46 @@ def _ways(day: Handout) -> list[str]:
             km[leg["mode"]] = km.get(leg["mode"], 0) + leg["km"]
             if math.dist(vertices[-1], stop) * day.metres_in_unit < 0.01:
                 break
-        ways.append(", ".join(f"{mode} {length:.1f} km" for mode, length in km.items()))
+        ways.append(", ".join(f"{mode} {length:.1f}" for mode, length in km.items()))
     return [way.removeprefix("direct ") for way in ways]
 
 
 def _map(day: Handout) -> QImage:
-    settings = QgsMapSettings()
+    settings, extent = QgsMapSettings(), extent_of(day)
+    height = min(max(round(MAP_WIDTH * extent.height() / extent.width()), LOWEST_MAP), TALLEST_MAP)
     settings.setDestinationCrs(QgsCoordinateReferenceSystem.fromWkt(day.stops.crs))
-    settings.setOutputSize(MAP_SIZE * MAP_SHARPNESS)
+    settings.setOutputSize(QSize(MAP_WIDTH, height) * MAP_SHARPNESS)
     settings.setOutputDpi(DOTS_PER_INCH * MAP_SHARPNESS)
     settings.setBackgroundColor(QColor("white"))
-    settings.setExtent(extent_of(day))
+    settings.setExtent(extent)
     with TemporaryDirectory() as scratch:
         layers = field_layers(write_kit_data(day, Path(scratch), 2048))
         for layer in layers:
             if layer.name() == "Image":
-                layer.renderer().setOpacity(0.7)  # it saves ink, and lets the route stand out
+                layer.renderer().setOpacity(0.6)  # it saves ink, and lets the route stand out
         settings.setLayers(layers)
         job = QgsMapRendererSequentialJob(settings)
         job.start()
         job.waitForFinished()
         picture = job.renderedImage()
         del job, layers, layer  # which hold the files open
-    _draw_scale(picture, settings.mapUnitsPerPixel() * day.metres_in_unit)
-    return picture
+    return _with_scale(picture, settings.mapUnitsPerPixel() * day.metres_in_unit)
 
 
-def _draw_scale(picture: QImage, metres_per_pixel: float) -> None:
-    """A bar of a round length, and the frame."""
+def _with_scale(plain: QImage, metres_per_pixel: float) -> QImage:
+    """In a frame, over a bar of a round length. On the map, the bar could hide a stop."""
+    picture = plain.copy(0, 0, plain.width(), plain.height() + 60)
     most = metres_per_pixel * picture.width() / 5
     power = 10 ** math.floor(math.log10(most))
     metres = max(power * step for step in (1, 2, 5) if power * step <= most)
-    box = QRectF(16, picture.height() - 76, metres / metres_per_pixel + 32, 60)
+    box = QRectF(0, plain.height(), metres / metres_per_pixel, 60)
     font, painter = QFont("Sans Serif"), QPainter(picture)
     font.setPixelSize(22)
     painter.setFont(font)
-    painter.fillRect(box, QColor("white"))
-    painter.fillRect(box.adjusted(16, 42, -16, -10), QColor("black"))
+    painter.fillRect(0, plain.height(), plain.width(), 60, QColor("white"))
+    painter.fillRect(box.adjusted(0, 42, 0, -10), QColor("black"))
     text = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
     painter.drawText(box.adjusted(0, 0, 0, -18), Qt.AlignmentFlag.AlignCenter, text)
-    painter.drawRect(picture.rect().adjusted(0, 0, -1, -1))
+    painter.drawRect(plain.rect().adjusted(0, 0, -1, -1))
     painter.end()
+    return picture

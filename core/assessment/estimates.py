@@ -76,7 +76,7 @@ class Sample:
         low, high = _least_share(a, b), 1 - _least_share(b, a)
         # That takes the two as independent. Within a stratum, one is what the other is not.
         votes = (self.weights * self._is_partial / self._sizes)[self.strata] * (right | wrong)
-        if votes.any():
+        if votes.any() and np.any(can_be_right & can_be_wrong):
             alone = _jeffreys(np.array(value), votes.sum() ** 2 / np.square(votes).sum())
             low, high = min(low, float(alone[0])), max(high, float(alone[1]))
         return Estimate(value, error, low, high)

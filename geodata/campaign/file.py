@@ -168,6 +168,7 @@ class Campaign:
                         f"Another run has changed {self.title}. Let it finish, and run again."
                     )
                 self._apply(change, package)
+                package.FlushCache()  # else GDAL's counts and extents would wait for the close
                 rows.succeed(package.CommitTransaction())
             except BaseException:
                 package.RollbackTransaction()  # the traceback would keep the file locked

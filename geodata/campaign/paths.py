@@ -46,41 +46,40 @@ def located_image(entry: Any, folder: Path) -> ImageSource | None:
 
 
 def gathered(
-    parameter: str,
-    image: ImageSource,
-    campaign: Path,
-    copy: bool,
-    outputs: Outputs,
-    monitor: Monitor,
+    parameter: str, image: ImageSource, campaign: Path, copy: bool, monitor: Monitor
 ) -> ImageSource:
-    """The image where it will be once `outputs` are published: in the campaign's folder, if it
-    can be, so that the folder can be moved."""
-    if not isinstance(image, (str, os.PathLike, Raster)):
-        return [
-            os.fspath(gathered(parameter, part, campaign, copy, outputs, monitor))  # type: ignore[arg-type]
-            for part in image
-        ]
-    given = image.path if isinstance(image, Raster) else os.fspath(image)
-    if is_remote(by_ranges(given)):
-        return image
-    files = [Path(os.path.realpath(f)) for f in open_image(image, Monitor(info=str)).files]
+    """The image in the campaign's folder if it can be copied there, so that the folder can move."""
+    if isinstance(image, Raster):
+        return replace(image, path=_copied(parameter, image.path, campaign, copy, monitor))
+    if isinstance(image, (str, os.PathLike)):
+        return _copied(parameter, os.fspath(image), campaign, copy, monitor)
+    return [
+        _copied(f"{parameter}-{number}", os.fspath(part), campaign, copy, monitor)
+        for number, part in enumerate(image, 1)
+    ]
+
+
+def _copied(parameter: str, path: str, campaign: Path, copy: bool, monitor: Monitor) -> str:
+    if is_remote(by_ranges(path)):
+        return path
+    files = [Path(os.path.realpath(f)) for f in open_image(path, Monitor(info=str)).files]
     if all(campaign.parent in file.parents for file in files):
-        return image
-    are_files = all(
-        file.is_file() for file in (Path(given), *files)
-    ) and not given.lower().endswith(".vrt")
-    if not (copy and are_files and sum(file.stat().st_size for file in files) <= MOST_COPIED):
+        return path
+    main = Path(os.path.realpath(path))
+    is_plain = main in files and main.suffix.lower() != ".vrt"
+    is_plain &= all(file.is_file() and file.parent == main.parent for file in files)
+    if not (copy and is_plain and sum(file.stat().st_size for file in files) <= MOST_COPIED):
         monitor.warn(
             f"{parameter} is outside the campaign's folder, and is not copied. If you move the "
             f"folder, give {parameter} to the next round, with REMEMBER."
         )
-        return image
-    main = Path(os.path.realpath(given))
-    folder = campaign.parent / f"{campaign.stem}-{parameter.lower()}"
-    draft = outputs.draft_all({parameter: folder / main.name}, [main.suffix.lower()])[parameter]
-    with writing(str(folder)):
-        for file in files:
-            shutil.copyfile(file, draft.path.with_name(file.name))
-    monitor.info(f"{parameter} is copied into {folder.name!r}, beside the campaign.")
-    moved = str(folder / main.name)
-    return replace(image, path=moved) if isinstance(image, Raster) else moved
+        return path
+    target = campaign.parent / f"{campaign.stem}-{parameter.lower()}" / main.name
+    with Outputs() as outputs:
+        draft = outputs.draft_all({parameter: target}, [main.suffix.lower()])[parameter]
+        with writing(str(target)):
+            for file in files:
+                shutil.copyfile(file, draft.path.with_name(file.name))
+        outputs.publish()
+    monitor.info(f"{parameter} is copied into {target.parent.name!r}, beside the campaign.")
+    return str(target)

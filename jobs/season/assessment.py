@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,20 +10,18 @@ import numpy as np
 from ...core.assessment.estimates import Sample, accuracy_of
 from ...core.errors import TruthTrailError, counted, listed
 from ...core.progress import LOGGING, Monitor
-from ...geodata.campaign.classes import Category, Classes
+from ...geodata.campaign.classes import Classes
 from ...geodata.class_map import ClassMap
-from ...geodata.legend import identity_of
 from ...geodata.outputs import Outputs
 from ...geodata.returns.legends import read_legend
 from ...geodata.sheets import write_csv, write_text
 from ...geodata.sources import ALL_FIELDS, ImageSource, PathLike, VectorSource
 from ..study import read_input
 from .assessment_report import TABLES, Assessment, ClassFigures, StratumCount, assessment_report
+from .key import Key
 from .maps import open_map
-from .reference import Reference, campaign_reference, layer_reference
+from .reference import Point, Reference, campaign_reference, layer_reference
 from .season import Season
-
-NOT_MAPPED = "(not mapped)"
 
 
 def assess(
@@ -80,102 +78,67 @@ def _assessment(
     reference: Reference, assessed: ClassMap | None, classes: Classes, expected: list[str]
 ) -> Assessment:
     """The `expected` classes are reported even if neither the map nor the sample has them."""
-    labelled = [point for point in reference.points if point.answer]
-    if not labelled:
+    points = [point for point in reference.points if point.answer]
+    if not points:
+        raise TruthTrailError("No point of the sample has a class yet. Label them first.")
+    key, mapped, notes = _mapped(reference, points, assessed, classes)
+    true = np.array([key.of_answer(point.answer) for point in points])
+    if true.min() >= key.shown:
         raise TruthTrailError(
-            "No point of the sample has a class yet. Label and record them first."
+            f"No label has a class of the map, which has {listed(key.names[: key.shown])}. "
+            f"The labels have {listed(key.names[key.shown :])}. Use its names or its codes."
         )
-    strata, notes = reference.strata, list(reference.notes)
-    names: Mapping[int, str] = {each.code: each.name for each in strata}
-    codes = own = np.array([strata[point.stratum].code for point in labelled], float)
-    if assessed:
-        places = [point.xy for point in labelled]
-        codes = assessed.codes_at(assessed.image.grid.pixels_of_points(places, reference.crs))
-        by_code = {each.code: each.name for each in classes.categories}
-        names = assessed.names or by_code | {c: n for c, n in names.items() if n != str(c)}
-        if np.isnan(codes).all():
-            raise TruthTrailError(f"{assessed.title} has no data at any point. Check its CRS.")
-    is_own = bool((codes == own).all())
-    legend = _Legend(names, codes, classes)
-    mapped, true = legend.of_codes(codes), [legend.of_answer(point.answer) for point in labelled]
-    if not set(true) & set(range(legend.shown)):
-        raise TruthTrailError(
-            f"No label has a class of the map, which has {listed(legend.names[: legend.shown])}. "
-            f"The labels have {listed(legend.names[legend.shown :])}. Use its names or its codes."
-        )
+    for name in expected:
+        key.of_answer(name)
 
-    listed_anyway = list(map(legend.of_answer, expected))
-    covered, indices = np.unique([point.stratum for point in labelled], return_inverse=True)
-    pixels, hectares = (np.array(column)[covered] for column in list(zip(*strata))[2:])
-    areas = np.array([point.hectares for point in labelled])
-    sample = Sample(hectares / hectares.sum(), pixels, indices, areas)
-    is_mapped_in = np.zeros((len(legend.names), len(covered)), bool)
-    is_mapped_in[mapped, indices if is_own else np.arange(len(covered))[:, None]] = True
-    found = accuracy_of(sample, np.array(mapped), np.array(true), is_mapped_in)
+    covered, strata = np.unique([point.stratum for point in points], return_inverse=True)
+    pixels, hectares = np.array([each[2:] for each in reference.strata])[covered].T
+    sample = Sample(
+        hectares / hectares.sum(), pixels, strata, np.array([p.hectares for p in points])
+    )
+    is_mapped_in = np.zeros((len(key.names), len(covered)), bool)
+    is_mapped_in[mapped, strata] = True
+    is_own = bool((is_mapped_in.sum(axis=0) == 1).all())  # each stratum lies in one class
+    if not is_own:
+        is_mapped_in[[*range(key.shown), *mapped]] = True
+    found = accuracy_of(sample, mapped, true, is_mapped_in)
 
+    total = float(hectares.sum()) if reference.crs else np.nan
+    areas = [share.times(total) for share in found.areas]
+    figures = list(map(ClassFigures, key.names, found.users, found.producers, found.areas, areas))
     counts = np.zeros_like(found.matrix, int)
     np.add.at(counts, (mapped, true), 1)
     tallies = _tallies(reference)
-    kept = np.unique([*mapped, *true, *listed_anyway])
-    total = float(hectares.sum()) if reference.crs else np.nan
-    figures = [
-        ClassFigures(
-            legend.names[i],
-            found.users[i],
-            found.producers[i],
-            found.areas[i],
-            found.areas[i].times(total),
-        )
-        for i in kept
+    right = sample.shares(mapped == true) * np.bincount(strata)
+    notes = [
+        *reference.notes,
+        *notes,
+        *key.notes(),
+        *_gaps(tallies, covered, sample.weights, right),
     ]
-    right = sample.shares(np.array(mapped) == true) * [tallies[i].labelled for i in covered]
-    notes += legend.notes(counts) + _gaps(tallies, covered, sample.weights, right)
-    square = np.ix_(kept, kept)
-    return Assessment(
-        found.overall, figures, found.matrix[square], counts[square], tallies, total, is_own, notes
-    )
+    return Assessment(found.overall, figures, found.matrix, counts, tallies, total, is_own, notes)
 
 
-class _Legend:
-    """The map's classes, and then those that only the labels have."""
-
-    def __init__(self, names: Mapping[int, str], codes: np.ndarray, classes: Classes) -> None:
-        self._classes = classes
-        found = sorted({*names, *codes[~np.isnan(codes)].astype(int).tolist()})
-        # A map without names has the campaign's codes.
-        known = {code: name for code, name in names.items() if name != str(code)}
-        known = known or {each.code: each.name for each in classes.categories}
-        self._strangers = [code for code in found if known and code not in known]
-        self._map = Classes(Category(code, known.get(code, str(code))) for code in found)
-        self.names = list({self._map.spelling(each.name): None for each in self._map.categories})
-        self.names += [NOT_MAPPED] * bool(np.isnan(codes).any())
-        self.shown = len(self.names)
-        self._by_code = {each.code: self._map.spelling(each.name) for each in self._map.categories}
-
-    def of_codes(self, codes: np.ndarray) -> list[int]:
-        return [self.names.index(self._by_code.get(code, NOT_MAPPED)) for code in codes.tolist()]
-
-    def of_answer(self, answer: str) -> int:
-        """By its name or code; or by its group, in a map of groups."""
-        category = self._classes.find(answer)
-        texts = answer, category.group if category else ""
-        name = next((self._map.spelling(text) for text in texts if self._map.find(text)), answer)
-        spellings = list(map(identity_of, self.names))
-        if identity_of(name) not in spellings:
-            self.names.append(name)
-            return len(spellings)
-        return spellings.index(identity_of(name))
-
-    def notes(self, counts: np.ndarray) -> list[str]:
-        notes = []
-        if self._strangers:
-            notes.append(f"The map has values outside its legend: {listed(self._strangers)}.")
-        if never := self.names[self.shown :]:
-            notes.append(f"The map never shows {listed(never)}.")
-        if NOT_MAPPED in self.names:
-            points = counted(int(counts[self.shown - 1].sum()), "point")
-            notes.append(f"The map has no data at {points}, which count as errors.")
-        return notes
+def _mapped(
+    reference: Reference, points: list[Point], assessed: ClassMap | None, classes: Classes
+) -> tuple[Key, np.ndarray, list[str]]:
+    """The key, the map's class at each point, and what the reader should know of the map."""
+    strata, notes = reference.strata, list[str]()
+    names = {each.code: each.name for each in strata if each.name != str(each.code)}
+    if assessed is None:
+        key = Key([each.code for each in strata], names, classes)
+        return key, np.array([key.of_code(strata[point.stratum].code) for point in points]), notes
+    places = [point.xy for point in points]
+    codes = assessed.codes_at(assessed.image.grid.pixels_of_points(places, reference.crs))
+    if np.isnan(codes).all():
+        raise TruthTrailError(f"{assessed.title} has no data at any point. Check its CRS.")
+    if gaps := int(np.isnan(codes).sum()):
+        notes.append(f"The map has no data at {counted(gaps, 'point')}, which count as errors.")
+    own = assessed.census.strata
+    if (size := sum(s.hectares for s in own) / sum(s.hectares for s in strata)) > 1.01:
+        notes.append(f"The figures hold for the area that was sampled: {1 / size:.0%} of the map.")
+    key = Key([each.code for each in own], assessed.names or names, classes)
+    return key, np.array(list(map(key.of_code, codes))), notes
 
 
 def _tallies(reference: Reference) -> list[StratumCount]:

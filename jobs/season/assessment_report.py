@@ -124,7 +124,15 @@ def assessment_report(found: Assessment) -> str:
         ),
         tag("ul", *(tag("li", note) for note in found.notes)),
         tag("h2", f"Area, in {unit}"),
-        table(["Class", "As mapped", "Estimated", *interval], areas),
+        table(
+            [
+                "Class",
+                "As mapped" if found.is_sampled_map else "As mapped, by the sample",
+                "Estimated",
+                *interval,
+            ],
+            areas,
+        ),
         tag("h2", "Accuracy by class, in %"),
         tag(
             "p",

@@ -22,5 +22,5 @@ def open_map(
     outputs.protect("MAP", map(LayerPath, image.files))
     polygons = None
     if area is not None:
-        polygons = read_area(read_input("AREA", area, outputs), image.grid, monitor)
-    return ClassMap(image, polygons, outputs.enter_context(Workers()))
+        polygons = read_area(read_input("AREA", area, outputs), image.grid, monitor.part(0, 0))
+    return ClassMap(image, polygons, outputs.enter_context(Workers()), monitor)

@@ -8,7 +8,9 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from ...geodata.campaign.file import new_key
 from ...geodata.campaign.reports import DESK, Report
@@ -114,19 +116,31 @@ class _Stops:
 
         actions = self._history.actions.items()
         latest = {action == SAMPLE: number for number, action in actions}.values()
-        due = [index for index, stop in enumerate(stops) if stop["round"] in latest]
-        tree, labelled = cKDTree(places[due]), labelled | {each.target for each in matches}
         for _, group in groupby(matches, lambda each: id(each.entry.sheet)):
-            guessable = _guessable(list(group))
-            metres, nearest = tree.query(self._ruler.metres([m.entry.point for m in guessable]))
-            if (metres <= near).sum() < OF_A_DAY * len(metres):
-                continue
-            for index in np.argsort(metres, kind="stable")[: (metres <= near).sum()]:
-                stop = stops[due[nearest[index]]]
-                if stop["uuid"] not in labelled:
-                    labelled.add(stop["uuid"])
-                    assign(guessable[index], stop)
-                    guessable[index].is_guess = True
+            sheet = list(group)
+            taken = labelled | {each.target for each in sheet}
+            due = [
+                i for i, s in enumerate(stops) if s["round"] in latest and s["uuid"] not in taken
+            ]
+            self._pair(_guessable(sheet), [stops[index] for index in due], places[due], near)
+
+    def _pair(
+        self, loose: list[Match], stops: list[Record], places: np.ndarray, near: float
+    ) -> None:
+        """One point to a stop, with the least squared distance over all."""
+        spots = self._ruler.metres([each.entry.point for each in loose])
+        rows = np.flatnonzero(cKDTree(places).query(spots)[0] <= near)
+        if not len(rows) or len(rows) < OF_A_DAY * len(loose):
+            return
+        metres = cdist(spots[rows], places)
+        costs = np.where(metres <= near, np.square(metres), 4 * near**2)
+        for row, column in zip(*linear_sum_assignment(costs)):
+            if metres[row, column] <= near:
+                found = loose[rows[row]]
+                assign(found, stops[column])
+                found.is_guess = True
+                if (metres[row] <= near).sum() > 1:
+                    found.entry.doubts.append("it names no stop, and is near more than one")
 
 
 def assign(found: Match, stop: Record) -> None:

@@ -82,7 +82,7 @@ def layer_reference(
         raise TruthTrailError(
             f"{title} is not from validationsample. Give the MAP that it samples."
         )
-    grid, census = sampled.image.grid, sampled.census(monitor)
+    grid, census = sampled.image.grid, sampled.census
     pixels = grid.pixels_of_points(places, vector.crs)
     codes = sampled.codes_at(pixels)
     inside = np.flatnonzero(~np.isnan(codes))

@@ -98,17 +98,19 @@ def new_campaign(
         if kind == FIELD and reports:
             _require_some_inside(settings, reports, crs)
 
-        for name in settings.keys() & {"image", *RASTERS}:
-            settings[name] = gathered(name.upper(), settings[name], path, copy, outputs, monitor)
-        source = supply_for(old, taken(Supply, settings)).remembered(path.parent)
+        rasters = {name: settings.pop(name) for name in settings.keys() & {"image", *RASTERS}}
+        supply = taken(Supply, settings)
         remember(settings, {}, path, change)
+        rasters = {n: gathered(n.upper(), r, path, copy, monitor) for n, r in rasters.items()}
+        supply = supply_for(old, replace(supply, image=rasters.pop("image", None)))
+        remember(rasters, change.settings, path, change)
+        source = supply.remembered(path.parent)
         change.settings |= {"format": FORMAT, "kind": kind, "middle": middle, "source": source}
         change.added["classes"] += classes.records(Classes(), 0)
         standing = settle(reports, {each.target for each in reports}, (), change)
         count = sum(each.is_label for each in standing)
         history.log(change, START, taken=count, labels=count)
         monitor.advance(0.9)
-        outputs.publish()
         if old:
             old.save(change)
         else:

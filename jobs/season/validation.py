@@ -112,12 +112,12 @@ def validation_sample(
             if source is None and season:
                 source = Path(outputs.enter_context(TemporaryDirectory()), "map.tif")
                 map_of_season(season, source, monitor.part(0, 0.4))
-            sampled = open_map(source or "", sizing.area, outputs, monitor.part(0.4, 0.4))
-            census = sampled.census(monitor.part(0.4, 0.5))
+            sampled = open_map(source or "", sizing.area, outputs, monitor.part(0.4, 0.5))
+            census = sampled.census
             sizes = sizing.sizes(census.strata, monitor)
             # Each of a campaign's samples is drawn anew, whatever the seed.
             rng = np.random.default_rng([sizing.seed, season.history.round if season else 0])
-            pixels = sampled.draw(census, sizes, rng, monitor.part(0.5, 0.55))
+            pixels = sampled.draw(sizes, rng, monitor.part(0.5, 0.55))
             design = _design(sampled, census.strata, sizes, pixels)
             schedule = _routed(sampled, pixels, design, travel, outputs, rng, monitor.part(0.55, 1))
             if season:
