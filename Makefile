@@ -29,9 +29,9 @@ bench:
 	$(RUN) python -m benchmarks.roads
 	$(RUN) python -m benchmarks.stopping
 	$(RUN) python -m benchmarks.intervals
-	$(RUN) python -m benchmarks.season_speed
 	$(RUN) python -m benchmarks.sensing
 	$(RUN) python -m benchmarks.tile_terms
 	$(RUN) python -m benchmarks.tile_speed
 	$(RUN) python -m pip install -q 'pyvrp==0.14.*'
 	$(RUN) python -m benchmarks.solver
+	$(RUN) python -m benchmarks.season_speed

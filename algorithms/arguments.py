@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -161,6 +162,8 @@ class Arguments:
             return None
         layer = self.algorithm.parameterAsVectorLayer(*self._of(name))
         if layer is None or layer.isModified() or layer.subsetString():
+            return None
+        if re.search("encoding=(?!utf-?8)", layer.source(), re.IGNORECASE):  # the user has set one
             return None
         origin = self._origin(name)
         suffixes = (".gpx",) if layer.isSpatial() else TABLE_SUFFIXES

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pyvrp
 from pyvrp.search import NeighbourhoodParams
+from pyvrp.stop import MaxRuntime
 
 from truthtrail.core.keys import turns
 from truthtrail.core.progress import LOGGING
@@ -32,6 +33,28 @@ def pyvrp_tours(day, profits, crews, seconds):
     return max(runs, key=lambda tours: profits[np.concatenate(tours)].sum())
 
 
+def pyvrp_cover(day, most_days, seconds):
+    """The fewest days in which it visits every site. Each costs as much as a day's travel."""
+    ticks, budget = _ticks(day), int(TICKS * day.budget)
+    data = pyvrp.ProblemData(
+        [pyvrp.Location(0, 0)] * len(ticks),
+        [pyvrp.Client(index) for index in range(1, len(ticks))],
+        [pyvrp.Depot(0)],
+        [pyvrp.VehicleType(most_days, fixed_cost=budget, max_distance=budget + 1)],
+        [ticks],
+        [np.zeros_like(ticks)],
+    )
+    found = pyvrp.solve(data, MaxRuntime(seconds), 0, False).best
+    return found.num_routes() if found.is_feasible() else None
+
+
+def _ticks(day):
+    minutes = np.roll(day.times.matrix(LOGGING), 1, (0, 1)) + np.append(0, day.stop_minutes)
+    ticks = np.ceil(TICKS * minutes).astype(np.int64)
+    np.fill_diagonal(ticks, 0)
+    return ticks
+
+
 def _best(day, profits, size):
     """The best sites overall, and the best of each cell of a 10 x 10 grid."""
     order = np.argsort(-profits)
@@ -48,9 +71,7 @@ def _solve(day, profits, crews, seconds):
         left[stops] = 0
     rate = (profits - left).sum() / (crews * TICKS * day.budget)
 
-    minutes = np.roll(day.times.matrix(LOGGING), 1, (0, 1)) + np.append(0, day.stop_minutes)
-    ticks = np.ceil(TICKS * minutes).astype(np.int64)
-    np.fill_diagonal(ticks, 0)
+    ticks = _ticks(day)
     data = pyvrp.ProblemData(
         [pyvrp.Location(0, 0)] * len(ticks),
         [

@@ -29,7 +29,11 @@ class Stratum(NamedTuple):
     code: int
     name: str
     pixels: int
-    hectares: float  # or pixels, without a CRS
+    hectares: float | None  # None without a CRS
+
+    @property
+    def size(self) -> float:
+        return self.hectares or self.pixels
 
 
 class Census(NamedTuple):
@@ -75,7 +79,12 @@ class ClassMap:
             raise TruthTrailError(f"{self.title} is all nodata. Check its nodata value, and AREA.")
         table = np.array([[block[code] for code in sorted(hectares)] for block in blocks])
         strata = [
-            Stratum(code, self.names.get(code, str(code)), count, hectares[code])
+            Stratum(
+                code,
+                self.names.get(code, str(code)),
+                count,
+                hectares[code] if self.image.grid.crs else None,
+            )
             for code, count in zip(sorted(hectares), table.sum(axis=0).tolist())
         ]
         return Census(strata, table)

@@ -108,7 +108,7 @@ class Frame:
             given = np.array(point, float).reshape(1, 2)
         except (TypeError, ValueError):
             what = "missing" if point is None else repr(point)
-            raise TruthTrailError(f"{name} is {what}. Give it as (x, y).") from None
+            raise TruthTrailError(f"{name} is {what}. Give a point: its x and its y.") from None
         points = self.adopt(given, str(crs or self.crs))
         if not self.is_on_earth(points):
             raise TruthTrailError(

@@ -6,7 +6,7 @@ A *pixel* is one number, row x width + column.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -100,6 +100,13 @@ class Grid:
             )
             for indices in groups(rows // side * self.width + columns // side)
         ]
+
+    def sampled(self, mask: Callable[[Window], np.ndarray], pixels: np.ndarray) -> np.ndarray:
+        """A mask's values at scattered pixels."""
+        found = np.empty(len(pixels), bool)
+        for indices, window, rows, columns in self.gather(pixels, 1024):
+            found[indices] = mask(window)[rows - window.top, columns - window.left]
+        return found
 
     def describe_extent(self) -> str:
         corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * (self.width, self.height)

@@ -39,6 +39,9 @@ class LabelledGround:
         mask[rows[inside] - window.top, columns[inside] - window.left] = True
         return mask
 
+    def holds(self, pixels: np.ndarray) -> np.ndarray:
+        return self.grid.sampled(self.mask, pixels)
+
 
 @dataclass(frozen=True)
 class Labels:

@@ -102,6 +102,20 @@ def identity_of(text: str) -> int | str:
     return int(number[1]) if number else text
 
 
+def colour_of(text: str) -> str:
+    """As #rrggbb, or "" if the text is no colour.
+
+    >>> colour_of("1B7837"), colour_of("#0f0"), colour_of("27, 120, 55"), colour_of("red")
+    ('#1b7837', '#00ff00', '#1b7837', '')
+    """
+    if found := re.fullmatch(r"#?([0-9a-f]{6})|#([0-9a-f]{3})", text.strip().lower()):
+        return "#" + (found[1] or "".join(digit * 2 for digit in found[2]))
+    channels = [int(number) for number in re.findall(r"\d+", text)]
+    return (
+        "#" + bytes(channels[:3]).hex() if len(channels) in (3, 4) and max(channels) < 256 else ""
+    )
+
+
 def colours_for(names: list[str], taken: Sequence[str] = ()) -> list[str]:
     """A colour of its own for each class: the customary one where its name has one."""
     customary = {

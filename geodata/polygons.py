@@ -14,6 +14,7 @@ from ..core.progress import Monitor
 from ..core.windows import Window
 from .failures import unchecked
 from .grid import Grid
+from .places import point_wkb
 from .sources import Vector
 from .vectors import Part, place
 
@@ -81,6 +82,16 @@ def inner_point(part: Part) -> np.ndarray:
             if point is not None and not point.IsEmpty():
                 return np.array(point.GetPoint_2D())
     return np.array(part.rings[0][0])
+
+
+def are_within(points: Sequence[Sequence[float]], wkb: bytes) -> np.ndarray:
+    shape = ogr.CreateGeometryFromWkb(wkb)
+    west, east, south, north = shape.GetEnvelope()
+    found = ((np.array(points) >= (west, south)) & (np.array(points) <= (east, north))).all(axis=1)
+    with unchecked():  # an invalid polygon counts as its box
+        for index in np.flatnonzero(found):
+            found[index] = shape.Intersects(ogr.CreateGeometryFromWkb(point_wkb(*points[index])))
+    return found
 
 
 def polygon_wkb(rings: list[np.ndarray]) -> bytes:

@@ -36,7 +36,8 @@ def read_vector(source: VectorSource, parameter: str, field: str | None = None) 
     with checked(f"{title} cannot be read", UNREADABLE):
         features = [Feature(row.GetFID(), wkb_of(row), value_of(row)) for row in layer]
     stored = LayerPath(LayerPath.parse(source).path, layer.GetName())
-    return Vector(name, as_text(layer.GetSpatialRef()), features, stored)
+    names = dict.fromkeys((definition.GetName() for definition in layer.schema), str)
+    return Vector(name, as_text(layer.GetSpatialRef()), features, stored, names)
 
 
 def open_layer(source: PathLike, title: str) -> tuple[gdal.Dataset, ogr.Layer]:

@@ -57,14 +57,15 @@ def acquire(
     chosen: np.ndarray,
     workers: int | None,
     monitor: Monitor,
+    remember: bool,
 ) -> Haul:
     """Compute the chosen sites that have no features yet.
 
-    What is finished is saved, whether the rest fails or is cancelled.
+    What is finished is saved, whether the rest fails or is cancelled. With `remember`, so is the
+    source, unless it is of no use.
     """
     _require_comparable(campaign, supply, source, sites)
     ledger = _Ledger(campaign, source)
-    ledger.settings["source"] = supply.remembered(campaign.path.parent)
     known = _stored_tiles(campaign, sites) if len(chosen) else {}
     has_features = [site for site, tile in known.items() if tile.features is not None]
     chosen = _reading_order(sites, np.setdiff1d(chosen, has_features), supply.tile_size)
@@ -77,8 +78,8 @@ def acquire(
     distinct = np.unique(places.matching(places)).tolist()
     outlines = footprints.outlines(source.crs or sites.crs)
     covered = [index for index in distinct if source.covers(outlines[index])]
-    if not covered and distinct:  # a source that is of no use is not remembered
-        del ledger.settings["source"]
+    if remember and (covered or not distinct):
+        ledger.settings["source"] = supply.remembered(campaign.path.parent)
     with ledger.saving(), Workers(workers) as pool:
         for index in pool.map(
             lambda i: ledger.describe(i, tiles[i], outlines[i]), covered, monitor

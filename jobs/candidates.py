@@ -57,7 +57,7 @@ def given_sites(
     found = found.subset(np.argsort(~sites.is_required, kind="stable"))
     is_first = (turns(found.pixels) == 0) | found.sites.is_required
     found = found.subset(is_first & (found.pixels >= 0))
-    found = found.subset(_are_open(study, found.pixels))
+    found = found.subset(grid.sampled(_openness(study), found.pixels))
     if closed := len(sites.ids) - len(found.pixels):
         monitor.info(
             f"{shapes.title}: skipped {counted(closed, 'site')} outside the image or AREA, "
@@ -75,11 +75,3 @@ def _openness(study: Study) -> Callable[[Window], np.ndarray]:
 def _is_open(closed: list[LabelledGround], area: Polygons | None, window: Window) -> np.ndarray:
     is_open = ~np.any([ground.mask(window) for ground in closed], axis=0)
     return is_open & area.mask(window) if area else is_open
-
-
-def _are_open(study: Study, pixels: np.ndarray) -> np.ndarray:
-    are_open = np.empty(len(pixels), bool)
-    for indices, window, rows, columns in study.grid.gather(pixels, 1024):
-        mask = _openness(study)(window)
-        are_open[indices] = mask[rows - window.top, columns - window.left]
-    return are_open

@@ -17,7 +17,7 @@ from ..core.planning.planner import plan_days, strategy_for
 from ..core.planning.situation import MOST_TARGETS, Knowledge, Situation, Strategy
 from ..core.progress import LOGGING, Monitor
 from ..geodata import map_files, tables
-from ..geodata.campaign.file import in_turn
+from ..geodata.campaign.file import Change, in_turn
 from ..geodata.campaign.rounds import PLAN
 from ..geodata.crs import Frame
 from ..geodata.legend import Legend, MapClass
@@ -32,6 +32,7 @@ from .sites import Sites, read_sites, report_out_of_reach, share_out_required
 from .study import Study, Training, open_study, read_input
 from .travel import Travel
 from .trip import Columns, Schedule, Trip
+from .typed_values import spare_unrecorded
 
 
 @dataclass(frozen=True)
@@ -90,40 +91,48 @@ def plan(
     """
     given = {"image": image, "labels": labels, "class_field": class_field, **settings}
 
-    def attempt() -> Plan:
-        with Outputs() as outputs:
-            vectors = outputs.draft_all({"STOPS": stops, "ROUTE": route}, tables.DRIVERS)
-            rasters = outputs.draft_all({"ENTROPY": entropy}, map_files.SUFFIXES)
-            season, inputs, rest = open_inputs(campaign, given, outputs, Choosing, Travel)
-            choosing, travel = taken(Choosing, rest), Travel(**rest)
-            learner, planned = learner_for(inputs.model), 0.4 if rasters else 1
-            with open_study(inputs, outputs, workers, monitor.part(0, 0.05)) as study:
-                frame, reading = study.grid.frame, monitor.part(0, 0)
-                trip = Trip(frame, f"The image {study.image.name!r}", travel, outputs, reading)
-                sites = choosing.read_sites(frame, outputs, reading)
-                if season:
-                    study = replace(
-                        study, closed=season.closed_ground(study.grid, choosing.keep_away)
-                    )
-                strategy = strategy_for(choosing.strategy, choosing.shortlist)
-                schedule, classifier, legend = _choose(
-                    study, trip, sites, learner, strategy, monitor.part(0.05, planned)
-                )
-                if classifier:
-                    render(study, classifier, legend, rasters, compress, monitor.part(planned, 1))
-                elif rasters:
-                    monitor.warn("ENTROPY is not written: it needs labels of two classes or more.")
-            change = season.new_round(PLAN, schedule, given if remember else {}) if season else None
-            schedule.write(vectors)
-            monitor.advance(1)
-            number = season.save_round(change) if season and change else None
-            return Plan(
-                **vars(schedule), legend=legend.classes, files=outputs.publish(), round=number
-            )
-
-    made = in_turn(attempt)
+    targets = {"STOPS": stops, "ROUTE": route, "ENTROPY": entropy}
+    made = in_turn(lambda: _plan(campaign, given, remember, targets, compress, workers, monitor))
     monitor.info(f"Round {made.round}: {made}" if made.round else str(made))
     return made
+
+
+def _plan(
+    campaign: PathLike | None,
+    given: dict[str, Any],
+    remember: bool,
+    targets: dict[str, PathLike | None],
+    compress: bool,
+    workers: int | Executor | None,
+    monitor: Monitor,
+) -> Plan:
+    with Outputs() as outputs:
+        vectors = outputs.draft_all({n: targets[n] for n in ("STOPS", "ROUTE")}, tables.DRIVERS)
+        rasters = outputs.draft_all({"ENTROPY": targets["ENTROPY"]}, map_files.SUFFIXES)
+        season, inputs, rest = open_inputs(campaign, given, outputs, Choosing, Travel)
+        choosing, travel = taken(Choosing, rest), Travel(**rest)
+        learner, planned = learner_for(inputs.model), 0.4 if rasters else 1
+        if season and "STOPS" in vectors:
+            spare_unrecorded(vectors["STOPS"], season.is_recorded)
+        with open_study(inputs, outputs, workers, monitor.part(0, 0.05)) as study:
+            grid, reading = study.grid, monitor.part(0, 0)
+            trip = Trip(grid.frame, f"The image {study.image.name!r}", travel, outputs, reading)
+            sites = choosing.read_sites(grid.frame, outputs, reading)
+            if season:
+                study = replace(study, closed=season.closed_ground(grid, choosing.keep_away))
+            strategy = strategy_for(choosing.strategy, choosing.shortlist)
+            schedule, classifier, legend = _choose(
+                study, trip, sites, learner, strategy, monitor.part(0.05, planned)
+            )
+            if classifier:
+                render(study, classifier, legend, rasters, compress, monitor.part(planned, 1))
+            elif rasters:
+                monitor.warn("ENTROPY is not written: it needs labels of two classes or more.")
+        change = season.new_round(PLAN, schedule) if season else Change()
+        schedule.write(vectors)
+        monitor.advance(1)
+        number = season.save_round(change, given if remember else {}, monitor) if season else None
+        return Plan(**vars(schedule), legend=legend.classes, files=outputs.publish(), round=number)
 
 
 def _choose(

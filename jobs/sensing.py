@@ -18,18 +18,19 @@ from ..core.sensing.strategy import Strategy
 from ..geodata import map_files, tables
 from ..geodata.campaign.file import Campaign, open_campaign
 from ..geodata.legend import Legend, MapClass
-from ..geodata.outputs import Outputs
+from ..geodata.outputs import Draft, Outputs
 from ..geodata.sites import FEATURES, Selection, TileSites
 from ..geodata.sources import PathLike, VectorSource
 from .acquisition import acquire as acquire_tiles
 from .acquisition import stored_features, supply_for
 from .entropy_field import write_field
-from .season.tiles import new_round, season_of_tiles, tile_labels
+from .season.season import Season
+from .season.tiles import TileLabels, new_round, season_of_tiles, tile_labels
 from .settings import taken
 from .supply import Supply
 from .terms import Terms
 from .tile_sites import field_names, read_features, read_tile_sites
-from .typed_values import spare_typed_values
+from .typed_values import spare_typed_values, spare_unrecorded
 
 MOST_AT_ONCE = 2000  # sites to label, or to acquire, in one round
 Acquired = Mapping[int, Any]  # by site: its features, or None for an empty tile
@@ -100,10 +101,8 @@ def sense(
         season = season_of_tiles(store, sites)
         rest = season.completed(given, Rounds, Terms) if season else dict(given)
         rounds, terms, supply = taken(Rounds, rest), taken(Terms, rest), Supply(**rest)
-        method, fields = (
-            Method.of(rounds.strategy, rounds.model),
-            field_names(rounds.feature_fields),
-        )
+        method = Method.of(rounds.strategy, rounds.model)
+        fields = field_names(rounds.feature_fields)
         campaign = None if season and fields else campaign  # its sites hold their own features
         _require_one_store(fields, campaign, supply)
         if rounds.sites is None:
@@ -113,16 +112,7 @@ def sense(
         wanted = [None if season else class_field, *terms.fields, *([] if campaign else fields)]
         known = read_tile_sites("SITES", rounds.sites, wanted, outputs, monitor.part(0, 0))
         known.require_some()
-        if season:
-            legend, classes, dismissed, recorded = tile_labels(season, known, monitor)
-        else:
-            (legend, classes), dismissed, recorded = (
-                known.classes(class_field, monitor),
-                set(),
-                None,
-            )
-        for draft in drafts.values():
-            spare_typed_values(draft, known, class_field, recorded)
+        legend, classes, dismissed = _labels(season, known, class_field, drafts, monitor)
         terrain = terms.terrain(known, outputs, monitor)
         setting = _Setting(terrain, terms.market(known), classes, dismissed)
         store = (store or _started(campaign, supply, known)) if campaign else None
@@ -141,7 +131,8 @@ def sense(
         if store and acquire and supply.has_source and len(choice.acquire):
             with supply.open(store.arrays, outputs, monitor) as source:
                 part = monitor.part(0.4, 0.7)
-                acquire_tiles(store, supply, source, known, choice.acquire, workers, part)
+                is_kept = "kind" not in store.settings  # a season's source changes only when asked
+                acquire_tiles(store, supply, source, known, choice.acquire, workers, part, is_kept)
             acquired = stored_features(store, known)
             eve = Eve(setting.pool(acquired), method, (seed,), monitor.part(0.7, 0.8))
             choice = _labelable(choice, eve, batch if before.is_labelled.any() else start)
@@ -151,8 +142,7 @@ def sense(
 
         layers = {"TO_LABEL": selection(choice.label), "TO_ACQUIRE": selection(choice.acquire)}
         if season:
-            kept = {name: given[name] for name in given.keys() - Supply.__annotations__ if remember}
-            change, ids = new_round(season, known, choice.label, eve, legend, kept, monitor)
+            change, ids = new_round(season, known, choice.label, eve, legend, monitor)
             blank = layers["TO_LABEL"].with_field("class", str, [None] * len(ids))
             layers["TO_LABEL"] = blank.with_field("stop_id", int, ids)
         if not legend.classes and (predicted or entropy):
@@ -165,11 +155,29 @@ def sense(
             write_field(eve, known, rasters, monitor.part(0.9, 1))
         monitor.advance(1)
         if season:
-            season.save_round(change)
+            season.save_round(change, given if remember else {}, monitor)
         files = outputs.publish()
     cost = _report(before, eve.pool, choice, tiles, monitor)
     chosen = layers["TO_LABEL"], layers["TO_ACQUIRE"]
     return Sensing(*chosen, layers.get("PREDICTED"), legend.classes, cost, files)
+
+
+def _labels(
+    season: Season | None,
+    sites: TileSites,
+    class_field: str,
+    drafts: Mapping[str, Draft],
+    monitor: Monitor,
+) -> TileLabels:
+    """A campaign's, or else those of the sites' field. No output may replace any others."""
+    if season:
+        for draft in drafts.values():
+            spare_unrecorded(draft, season.is_recorded)
+        return tile_labels(season, sites, monitor)
+    labels = TileLabels(*sites.classes(class_field, monitor), set())
+    for draft in drafts.values():
+        spare_typed_values(draft, sites, class_field)
+    return labels
 
 
 def _require_one_store(fields: list[str], campaign: PathLike | None, supply: Supply) -> None:

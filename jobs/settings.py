@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ..core.errors import TruthTrailError
+from ..core.progress import Monitor
 from ..geodata.campaign.file import Campaign, Change
 from ..geodata.campaign.format import COPIES
-from ..geodata.campaign.paths import located_image, remembered_image
+from ..geodata.campaign.paths import gathered, located_image, remembered_image
 from ..geodata.site_layer import SiteLayer, open_sites
 from ..geodata.sources import ALL_FIELDS
 from ..geodata.vectors import read_vector
+from .supply import Supply
 
 Group = TypeVar("Group")
 RASTERS = ("dem", "side_image")  # besides the image, which is part of the source
@@ -46,29 +48,35 @@ def completed(campaign: Campaign, given: Mapping[str, Any], *groups: type) -> di
     known = _without_replaced(campaign.settings.get("parameters", {}), given)
     known |= {name: located_image(known.get(name), folder) for name in RASTERS}
     known |= {name: campaign.copy_of(name) for name in COPIES}
-    if "kind" in campaign.settings and "cloud" not in given and "source" not in given:
-        known["image"] = located_image(campaign.settings["source"]["image"], folder)
+    known["image"] = located_image(campaign.settings["source"]["image"], folder)
     wanted = {name for group in groups for name in _names(group)}
     return {name: value for name, value in _present(known).items() if name in wanted} | given
 
 
 def remember(
-    given: Mapping[str, Any], before: Mapping[str, Any], path: Path, change: Change
+    given: Mapping[str, Any],
+    before: Mapping[str, Any],
+    path: Path,
+    change: Change,
+    monitor: Monitor,
+    copy: bool = True,
 ) -> None:
-    """Add settings to those of the campaign at `path`. Layers are copied into it."""
+    """Add settings to those that the campaign at `path` had `before`.
+
+    Layers are copied into it, and with `copy`, rasters beside it.
+    """
     given = _present(given)
-    for name in COPIES:
-        if name in given:
-            change.copies[name] = _as_layer(name, given.pop(name), path)
-    if "image" in given:
-        image = remembered_image(given.pop("image"), path.parent)
-        change.settings["source"] = {**before.get("source", {}), "image": image}
-    for name, value in given.items():
-        given[name] = (
-            remembered_image(value, path.parent) if name in RASTERS else _plain(name, value)
-        )
-    kept = _without_replaced(before.get("parameters", {}), {**given, **change.copies})
-    change.settings["parameters"] = kept | given
+    kept = _without_replaced(before.get("parameters", {}), given)
+    for name in given.keys() & COPIES:
+        change.copies[name] = _as_layer(name, given.pop(name), path)
+    rasters = {name: given.pop(name) for name in given.keys() & {"image", *RASTERS}}
+    supply = taken(Supply, given)
+    kept |= {name: _plain(name, value) for name, value in given.items()}
+    rasters = {name: gathered(name.upper(), r, path, copy, monitor) for name, r in rasters.items()}
+    supply = replace(supply, image=rasters.pop("image", None))
+    kept |= {name: remembered_image(raster, path.parent) for name, raster in rasters.items()}
+    source = supply.completed(before.get("source", {}), path.parent).remembered(path.parent)
+    change.settings |= {"parameters": kept, "source": source}
 
 
 def _as_layer(name: str, source: Any, campaign: Path) -> SiteLayer:

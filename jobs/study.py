@@ -131,6 +131,10 @@ def open_study(
     with closing(open_image(inputs.image, monitor)) as image, Workers(workers) as pool:
         outputs.protect("IMAGE", map(LayerPath, image.files))
         vector = read_input("LABELS", labels, outputs, inputs.class_field or "")
+        if "str_code" in map(str.lower, vector.fields):
+            monitor.warn(
+                "LABELS are a validation sample. It cannot assess a map that learns from it."
+            )
         labelled = read_labels(vector, image.grid, inputs.seed, monitor.part(0, 0.5), inputs.legend)
         area = None
         if inputs.area is not None:

@@ -19,6 +19,7 @@ from ..geodata.tables import write_table
 from ..geodata.tiles.outlines import Footprints
 from .acquisition import acquire as acquire_tiles
 from .acquisition import stored_features, supply_for
+from .season.season import FIELD
 from .supply import Supply
 from .tile_sites import Tiling, read_tile_sites, sites_or_grid
 from .typed_values import spare_typed_values
@@ -76,7 +77,10 @@ def features(
         computed = 0
         if source is not None:
             part = monitor.part(0, 0.9)
-            computed, outside = acquire_tiles(store, given, source, tiles, chosen, workers, part)
+            is_kept = store.settings.get("kind") != FIELD  # whose source is the image to be mapped
+            computed, outside = acquire_tiles(
+                store, given, source, tiles, chosen, workers, part, is_kept
+            )
             if outside and len(outside) == len(chosen):
                 raise TruthTrailError(
                     f"{source.name!r} covers none of the sites that are asked for. Check for a "

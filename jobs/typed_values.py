@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..core.errors import TruthTrailError
 from ..core.progress import Monitor
 from ..geodata.outputs import Draft
 from ..geodata.places import Places
+from ..geodata.returns.columns import HEADINGS, columns_of
 from ..geodata.site_layer import SiteLayer, open_sites
 from ..geodata.sites import FEATURES, TileSites
 
@@ -18,16 +20,10 @@ SHAPEFILE_NAME = 10  # characters
 QUIET = Monitor(warn=str)
 
 
-def spare_typed_values(
-    draft: Draft,
-    sites: TileSites,
-    class_field: str | None = None,
-    recorded: np.ndarray | None = None,
-) -> None:
+def spare_typed_values(draft: Draft, sites: TileSites, class_field: str | None = None) -> None:
     """Refuse to replace a layer that has a value where the sites have none.
 
-    That holds for the class field, or for every field if it is not known which that is. In a
-    campaign that keeps labels, the sites that have one are `recorded`.
+    That holds for the class field, or for every field if it is not known which that is.
     """
     layer = _existing(draft)
     if layer is None:
@@ -43,25 +39,33 @@ def spare_typed_values(
         if is_prediction:  # those rows had their class when they were written
             basis = old.column("basis")
             rows = np.setdiff1d(rows, basis.rows[basis.values.astype(str) == "label"])
-        if len(rows) and not _are_kept(old, rows, sites, class_field or name, recorded):
-            way = "Copy them into the layer given as SITES" if recorded is None else "Record them"
+        if len(rows) and not _are_kept(old, rows, sites, class_field or name):
             raise TruthTrailError(
                 f"{draft.parameter} would replace {str(draft.target)!r}, whose field {name!r} "
-                f"holds values that would be lost. {way}, or choose another name for "
-                f"{draft.parameter}."
+                "holds values that would be lost. Copy them into the layer given as SITES, or "
+                f"choose another name for {draft.parameter}."
             )
 
 
-def spare_sample(draft: Draft) -> None:
-    """Refuse to replace a layer into which classes were typed."""
+def spare_unrecorded(draft: Draft, is_recorded: Callable[[str, str], bool]) -> None:
+    """Refuse to replace a layer that has a class which is nowhere else.
+
+    `is_recorded` takes the texts of a row's `stop_id` and class.
+    """
     layer = _existing(draft)
-    if layer is None or "class" not in map(str.lower, layer.fields):
+    columns = columns_of(list(layer.fields), HEADINGS, draft.parameter) if layer else {}
+    if layer is None or "class" not in columns:
         return
-    if len(TileSites(layer, draft.parameter, ["class"], QUIET).filled("class").rows):
-        raise TruthTrailError(
-            f"{draft.parameter} would replace {str(draft.target)!r}, whose field 'class' holds "
-            f"labels. Choose another name for {draft.parameter}."
-        )
+    names = [list(layer.fields)[columns[key]] for key in ("class", "stop") if key in columns]
+    old = TileSites(layer, draft.parameter, names, QUIET)
+    numbers = dict(zip(*old.column(names[1]))) if names[1:] else {}
+    for row, answer in zip(*old.filled(names[0])):
+        if not is_recorded(str(numbers.get(row, "")), str(answer)):
+            raise TruthTrailError(
+                f"{draft.parameter} would replace {str(draft.target)!r}, whose field {names[0]!r} "
+                f"holds labels that would be lost. Record them, or choose another name for "
+                f"{draft.parameter}."
+            )
 
 
 def _existing(draft: Draft) -> SiteLayer | None:
@@ -72,13 +76,10 @@ def _existing(draft: Draft) -> SiteLayer | None:
         return None  # the file has no layer of this name
 
 
-def _are_kept(
-    old: TileSites, rows: np.ndarray, sites: TileSites, field: str, filled: np.ndarray | None
-) -> bool:
-    if filled is None:
-        if field.lower() not in map(str.lower, sites.layer.fields):
-            return False
-        filled = TileSites(sites.layer, "SITES", [field], QUIET).filled(field).rows
+def _are_kept(old: TileSites, rows: np.ndarray, sites: TileSites, field: str) -> bool:
+    if field.lower() not in map(str.lower, sites.layer.fields):
+        return False
+    filled = TileSites(sites.layer, "SITES", [field], QUIET).filled(field).rows
     sides = np.maximum(old.places.sides[rows], 1e-4 / sites.unit.max())  # a point has none
     typed = Places(old.places.centres[rows], sides)
     found = sites.places.matching(typed)[filled]

@@ -3,11 +3,13 @@
 import math
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from osgeo import gdal, ogr
 from season_support import (
     FILE,
     NAMES,
@@ -19,6 +21,8 @@ from season_support import (
     recorded,
     started,
     stored,
+    truth_at,
+    write_rows,
 )
 from support import (
     CRS,
@@ -40,7 +44,18 @@ from benchmarks import intervals
 from benchmarks.scenes import Scene
 from truthtrail.core.assessment.design import allocate, expected_margin
 from truthtrail.core.assessment.estimates import Sample, accuracy_of
-from truthtrail.jobs import TruthTrailError, assess, make_map, validation_sample
+from truthtrail.core.progress import LOGGING
+from truthtrail.core.routing.cover import covering_tours
+from truthtrail.core.routing.tour import Day
+from truthtrail.core.travel.times import TravelTimes
+from truthtrail.jobs import (
+    TruthTrailError,
+    assess,
+    make_map,
+    new_campaign,
+    sense,
+    validation_sample,
+)
 
 
 def write_map(codes, path="map.tif", **settings):
@@ -209,7 +224,7 @@ def test_what_cannot_be_estimated_is_named_and_not_made_up():
         "one label each",
     ):
         assert words in " ".join(found.notes)
-    assert np.isnan([*three.users, *bog.users, found.overall.standard_error]).all()
+    assert np.isnan([*three.users, *three.hectares, *bog.users, found.overall.standard_error]).all()
     assert (bog.producers.value, bog.producers.high) == (0, 0)
     assert ("&lt;b&gt;bog" in page, "<b>bog" in page, "nan" in page) == (True, False, False)
 
@@ -265,3 +280,98 @@ def test_bad_maps_and_samples_are_refused():
     ):
         with pytest.raises(TruthTrailError, match=message):
             job()
+
+
+def test_no_label_that_comes_of_a_visit_to_a_validation_point_is_trained_on():
+    started(labels=vector(points()))
+    before = make_map(campaign=FILE).labelled_pixels
+    first, _ = drawn(campaign=FILE, per_stratum=5)[1], drawn(campaign=FILE, per_stratum=5)
+    for who, east in (("Ana", 5), ("Ben", -8)):
+        rows = [{"class": truth_at(s["xy"]), **degrees(s["xy"], east), "who": who} for s in first]
+        assert recorded(rows).reference == len(first)
+    circles = [
+        ogr.CreateGeometryFromWkt("POINT ({} {})".format(*s["xy"])).Buffer(20) for s in first
+    ]
+    made = recorded(vector([(circle.ExportToWkt(), "forest") for circle in circles]))
+    assert sum("not trained on" in line for line in made.flagged) == len(first)
+    assert make_map(campaign=FILE).labelled_pixels == before
+    with pytest.raises(TruthTrailError, match="sample of round 2 has a class yet"):
+        assess(campaign=FILE)
+    assert assess(campaign=FILE, round=1).counts.sum() == len(first)
+
+
+def test_a_campaign_of_tiles_keeps_its_sample_apart_too():
+    new_campaign(FILE, write_image(), tile_size=90, class_names=NAMES)
+    sense(campaign=FILE)
+    _, sample = drawn(write_map(TRUTH), campaign=FILE, per_stratum=4)
+    rows = [{"class": truth_at(stop["xy"]), **degrees(stop["xy"], 5)} for stop in sample]
+    assert recorded(answers(sample[:9])).reference + recorded(rows[9:]).reference == len(sample)
+    assert (assess(campaign=FILE).overall.value, sense(campaign=FILE).legend) == (
+        pytest.approx(1),
+        [],
+    )
+
+
+def test_a_campaigns_points_stay_where_they_were_drawn_and_a_nameless_map_has_its_codes():
+    started(labels=vector([row for row in points() if row[1] in (1, 5)]))
+    recorded(answers(drawn(campaign=FILE, per_stratum=60)[1]))
+    package = ogr.Open(FILE, 1)
+    package.ExecuteSQL("UPDATE stops SET geom = (SELECT geom FROM labels LIMIT 1)")
+    del package
+    found = assess(write_map(TRUTH), campaign=FILE)
+    assert (found.overall.value, found.is_sampled_map) == (pytest.approx(1), False)
+    assert "3 as 'herbaceous'" in found.notes[0]
+    mapped = {each.name: each.mapped for each in found.classes}
+    assert mapped["forest"] == pytest.approx(0.09 * (TRUTH == 5).sum())
+    with pytest.raises(TruthTrailError, match="Leave out STRATA and AREA"):
+        assess("map.tif", campaign=FILE, area=vector([(box(0, 0, 9, 9), 1)]))
+
+
+def test_labels_meet_a_map_of_numbered_groups_through_their_groups():
+    groups = np.array([0, 1, 1, 2, 2, 3, 3, 3])
+    write_rows([{"code": code, "group": groups[code]} for code in range(1, 8)], "legend.csv")
+    started(labels=vector(points()), legend="legend.csv", class_names=None)
+    make_map(campaign=FILE, by_group=True, classes="groups.tif")
+    _, sample = drawn("groups.tif", campaign=FILE, per_stratum=100, home=HOME, budget=0)
+    recorded([{**row, "class": NAMES.index(row["class"]) + 1} for row in answers(sample)])
+    for found in (assess(campaign=FILE), assess("groups.tif", campaign=FILE)):
+        assert ([each.name for each in found.classes], found.notes) == (["1", "2", "3"], [])
+        for each in found.classes:
+            assert each.share.low < (groups[TRUTH] == int(each.name)).mean() < each.share.high
+
+
+def test_a_sample_layer_counts_each_place_once_and_needs_its_design():
+    _, rows = drawn(write_map(TRUTH, crs=None), per_stratum=5)
+
+    def layer(rows, *dropped):
+        fields = [
+            {**{k: v for k, v in r.items() if k not in dropped}, "class": r["str_code"]}
+            for r in rows
+        ]
+        return vector([("POINT ({} {})".format(*r["xy"]), own) for r, own in zip(rows, fields)])
+
+    found = assess("map.tif", layer([*rows[1:], rows[1]], "stratum"))
+    assert (found.counts.sum(), math.isnan(found.hectares)) == (len(rows) - 1, True)
+    assert found.notes[0].startswith("Counted once: 1 point")
+    with pytest.raises(TruthTrailError, match="has lost the fields 'str_pixels'"):
+        assess("map.tif", layer(rows, "str_pixels"))
+
+
+def test_a_class_of_the_map_may_be_called_mixed():
+    dataset = gdal.Open(write_map(np.repeat([1, 2], 40)[:, None].repeat(100, axis=1)), 1)
+    dataset.GetRasterBand(1).SetCategoryNames(["", "Conifer", "Mixed"])
+    del dataset
+    places = [(row, column) for row in (0, 50) for column in range(5)]
+    found = assess("map.tif", labelled(places, ["conifer"] * 3 + ["mixed"] * 7))
+    assert found.overall.value == pytest.approx(0.8)
+
+
+@given(st.integers(0, 1000), st.integers(1, 30))
+def test_covering_days_visit_every_site_within_reach_once_and_fit(seed, count):
+    rng = np.random.default_rng(seed)
+    minutes = rng.exponential(25, (count + 2,) * 2)  # neither symmetric nor a metric
+    journeys = SimpleNamespace(minutes=lambda a, b: minutes[np.ix_(a, b)])
+    day = Day(TravelTimes(journeys, np.arange(count + 2)), 90, rng.integers(0, 20, count) * 1.0)
+    tours = covering_tours(day, rng, LOGGING)
+    assert sorted(site for stops in tours for site in stops) == day.reachable().tolist()
+    assert all(day.minutes(stops.tolist()) <= 90 for stops in tours)

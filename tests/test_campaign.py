@@ -250,3 +250,20 @@ def test_a_campaign_of_format_2_opens_whole():
     assert undo(FILE, monitor=logging_to(log)).restored == 1
     assert "'correction.csv'" in log[0]
     assert [name for (name,) in sql("SELECT name FROM classes")] == NAMES
+
+
+def test_a_colour_that_was_edited_by_hand_never_stops_a_map():
+    started(labels=vector(points()))
+    sql("UPDATE classes SET colour = CASE code WHEN 1 THEN 'red' ELSE '27,120,55' END")
+    assert [entry.colour for entry in campaign_map()[0].legend[:2]] == ["#d6404e", "#1b7837"]
+
+
+@pytest.mark.parametrize("job", [plan, sense])
+def test_a_newer_image_is_kept_only_when_it_is_remembered_and_then_moves_with_the_folder(job):
+    settings = {"home": HOME, "budget": 1} if job is plan else {"tile_size": 90}
+    new_campaign("first/season.gpkg", write_image(), **settings)
+    for remember, name in ((False, "image.tif"), (True, "newer.tif")):
+        job(campaign="first/season.gpkg", image=write_image("newer.tif"), remember=remember)
+        (source,) = sql("SELECT value FROM settings WHERE name = 'source'", "first/season.gpkg")
+        assert f'"path": "season-image/{name}"' in source[0]
+        assert Path("first/season-image", name).is_file()

@@ -1,12 +1,14 @@
 """Labels coming home from real days."""
 
 import math
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from osgeo import ogr
 from season_support import (
     FILE,
     answers,
@@ -29,6 +31,7 @@ from support import (
     files_here,
     moved,
     point,
+    points,
     read_raster,
     vector,
     write_vector,
@@ -213,13 +216,14 @@ def test_undoing_restores_each_earlier_state_and_deletes_nothing(stops):
 
 def test_an_earlier_round_is_undone_without_the_later(stops):
     recorded(answers(stops[:4]))
-    recorded(answers(stops[4:]))
     later = planned()
+    recorded(answers(stops[4:]))
     recorded(answers(later))
     assert undo(FILE, 1).withdrawn == len(stops)
     assert list(by_stop()) == [stop["stop_id"] for stop in later]
 
 
+@settings(max_examples=400)
 @given(st.data())
 def test_reports_never_replace_each_other_in_a_ring(data):
     reports = []
@@ -297,3 +301,79 @@ def test_a_file_of_which_nothing_can_be_taken_is_refused_and_changes_nothing(sto
         with pytest.raises(TruthTrailError, match=message):
             recorded(file)
     assert files_here() == before
+
+
+def test_what_a_program_wrote_into_a_gpx_file_is_no_class(stops):
+    texts = [
+        "<name>T101</name><cmt>T101</cmt><desc>T101</desc>",
+        "<name>T102 1</name><cmt>forest</cmt>",
+        "<name>T103-2</name>",
+        "<name>T104</name><desc>Predicted: forest; water</desc>",
+    ]
+    made = recorded(write_gpx([(degrees(stop["xy"]), text) for stop, text in zip(stops, texts)]))
+    assert {n: row["class"] for n, row in by_stop().items()} == {102: "forest", 104: "water"}
+    assert "the 2 in its name may count copies" in made.left[0]
+
+
+def test_a_point_where_an_observer_once_stood_is_a_label_of_its_own(stops):
+    there = degrees(stops[0]["xy"], 300)
+    recorded([{"stop_id": 101, "class": "water", "how": "seen", **there}])
+    assert recorded([{"class": "developed", **there}]).extra == 1
+    assert [row["class"] for row in stored()] == ["water", "developed"]
+
+
+def test_an_old_copy_of_a_file_replaces_neither_its_newer_copy_nor_a_correction(stops):
+    for file, answer, time in (("kit", 5, "15:00"), ("fix", 6, ""), ("kit", 4, "10:00")):
+        row = {"stop_id": 101, "class": answer, "time": time and f"2027-01-08 {time}"}
+        recorded(write_rows([row], f"{file}.csv"))
+    assert [row["class"] for row in stored()] == ["water"]
+
+
+def test_a_correction_keeps_the_place_unless_it_gives_one(stops):
+    recorded([{"stop_id": 101, "class": 5, "moved": "yes", **degrees(stops[0]["xy"], 200)}])
+    place = by_stop()[101]["xy"]
+    assert not recorded([{"stop_id": 101, "class": 6, "time": "10:10"}]).flagged
+    assert (by_stop()[101]["xy"], by_stop()[101]["time"]) == (place, "10:10:00")
+    recorded([{"stop_id": 103, "class": 1}])
+    for side in (9, 3):
+        recorded(vector([(box(0, 0, side, side), {"stop_id": 102, "class": 5})]))
+    recorded([{"stop_id": 102, "class": 4}])
+    assert (by_stop()[102]["class"], trained_on()) == ("shrubland", 2 + 9)
+
+
+def test_a_fix_made_in_qgis_outlives_the_same_file_with_more_rows(stops):
+    recorded(answers(stops[:2]))
+    package = ogr.Open(FILE, 1)
+    package.ExecuteSQL(
+        "UPDATE labels SET class = 'sediment', note = 'seen again' WHERE stop_id = 101"
+    )
+    del package
+    assert recorded(answers(stops[:3])).taken == 1
+    assert by_stop()[101]["class"] == "sediment"
+
+
+def test_stops_of_two_plans_at_one_place_are_one_target(stops):
+    assert planned()[0]["xy"] == stops[0]["xy"]
+    recorded([{"stop_id": 101, "class": "water"}])
+    assert len(recorded([{"stop_id": 201, "class": "forest"}]).replaced) == 1
+
+
+def test_a_folder_gives_all_that_it_holds_and_names_what_it_could_not_read(stops):
+    Path("home/inner").mkdir(parents=True)
+    write_rows(answers(stops[:1]), "home/inner/a.csv")
+    shutil.make_archive("home/crew2", "zip", "home/inner")
+    shutil.rmtree("home/inner")
+    Path("home/b.csv").write_text("stop,class,note\n102,water,\nstop,note,class\n103,wet,forest\n")
+    write_rows([{"stop_id": 104, "clas": "forest"}], "home/c.csv")
+    write_vector("home/extra.gpkg", points()[:1])
+    made = recorded("home")
+    assert (made.taken, by_stop()[103]["note"], made.new_classes) == (4, "wet", [])
+    assert [line[:36] for line in made.left] == ["all of c.csv: it has no row of headi"]
+
+
+def test_classes_typed_into_the_stops_are_replaced_only_once_they_are_recorded(stops):
+    write_vector("stops.gpkg", [(point(1, 1), "forest")], layer="stops")
+    with pytest.raises(TruthTrailError, match="holds labels that would be lost. Record them"):
+        planned(stops="stops.gpkg")
+    recorded("stops.gpkg")
+    assert planned(stops="stops.gpkg")

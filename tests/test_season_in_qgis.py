@@ -332,6 +332,18 @@ def test_every_label_and_photo_of_returned_kits_is_kept(project):
     assert ["another campaign" in line for line in recorded("home").left] == [True, True]
 
 
+def test_a_kits_own_layer_is_a_kit_and_a_duplicated_point_is_a_new_one(project):
+    started()
+    stops = planned()
+    layer = opened(exported("qfield", "*")[0], project)
+    layer.changeGeometry(fill(layer, stops[0], class_="forest"), QgsGeometry.fromWkt(point(2, 2)))
+    for column, name in ((20, "water"), (30, "forest")):
+        add(layer, point(0, column), class_=name, uuid="the same")
+    assert layer.commitChanges()
+    assert run("record", LABELS=layer)["TAKEN"] == 3
+    assert {row["xy"] for row in stored()} == {centre(2, 2), centre(0, 20), centre(0, 30)}
+
+
 def test_a_campaign_that_is_being_edited_in_qgis_loses_nothing(project):
     started()
     stops = planned()

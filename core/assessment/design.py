@@ -19,7 +19,7 @@ def allocate(
     raised to `fewest`, as Olofsson and others advise. Each is expected to have this `accuracy`.
 
     >>> allocate(np.array([0.98, 0.02]), np.array([9800, 200]), 0.05, 0.7, 30).tolist()
-    [312, 30]
+    [313, 30]
     """
     totals = np.arange(2 * MOST_POINTS)[:, None]
     sizes = np.minimum(np.maximum(np.ceil(weights * totals), fewest), pixels).astype(int)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..legend import Legend, MapClass, colours_for, identity_of, require_few_classes
+from ..legend import Legend, MapClass, colour_of, colours_for, identity_of, require_few_classes
 from .file import Campaign, Change, new_key
 from .rounds import History
 from .rows import Record
@@ -21,7 +21,7 @@ NO_CLASS = {
     word: meaning
     for meaning, words in {
         MIXED: "mixed, mix, mixed pixel",
-        UNSURE: "unsure, not sure, uncertain, unclear, unknown, ?, ??, ???",
+        UNSURE: "unsure, not sure, uncertain, unclear, unknown, no data, nodata",
         UNREACHABLE: "unreachable, could not reach, couldn't reach, can't reach, cannot reach, "
         "not reached, no access, inaccessible",
         SKIPPED: "skipped, skip, not visited",
@@ -52,7 +52,7 @@ class Classes:
         """The stored legend, with any class that was typed into the campaign in QGIS."""
         rows = [row for row in campaign.rows("classes") if row["name"]]
         stored = cls(
-            Category(row["code"], row["name"], row["colour"] or "", row["group"] or "")
+            Category(row["code"], row["name"], colour_of(row["colour"] or ""), row["group"] or "")
             for row in rows
             if row["code"] is not None
         )
@@ -60,11 +60,12 @@ class Classes:
         return stored.extended([*uncoded, *answers], campaign.title)
 
     def find(self, text: str) -> Category | None:
-        return self._known.get(_identity(text))
+        return self._known.get(_identity(text)) or self._known.get(_identity(text.rstrip(".")))
 
     def meaning(self, text: str) -> str | None:
         """Which of the answers that are no class this is. The legend's own names come first."""
-        return None if self.find(text) else NO_CLASS.get(str(_identity(text)))
+        word = UNSURE if text.strip().endswith("?") else NO_CLASS.get(str(_identity(text)))
+        return None if self.find(text) else word
 
     def spelling(self, text: str) -> str:
         """An answer as it is stored."""

@@ -26,7 +26,7 @@ LABEL = _named(
     uuid=str, class_=str, stop_id=int, round=int, crew=str, who=str, time=str, how=str, gps_m=float
 ) | _named(
     stood_x=float, stood_y=float, note=str, photos=str, flag=str, other=str, source=str
-) | _named(target=str, step=int, overrules=bool)  # fmt: skip
+) | _named(target=str, step=int, overrules=bool, digest=str)  # fmt: skip
 TOUR = _named(uuid=str, round=int, day=int, crew=int)
 SHELVES = ("labels", "reference", "missed")  # where the reports that stand are kept
 
@@ -47,7 +47,8 @@ FORMATS: dict[int, dict[str, Schema]] = {
         "stops": Schema(
             TOUR
             | _named(stop_id=int, seq=int, arrive_min=float, value=float, predicted=str)
-            | _named(entropy=float, site_id=int, stratum=str, str_code=int, pixel_ha=float),
+            | _named(entropy=float, site_id=int, stratum=str, str_code=int, pixel_ha=float)
+            | _named(x=float, y=float),
             ogr.wkbPoint,
         ),
         "routes": Schema(

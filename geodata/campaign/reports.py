@@ -43,6 +43,7 @@ class Report:
     flag: str | None = None
     other: str | None = None
     source: str | None = None
+    digest: str | None = None  # of the row as it came, by which it is known after an edit in QGIS
     uuid: str = field(default_factory=new_key)
     stored: tuple[str, int] | None = None  # its table and its row's ID
 
@@ -74,18 +75,20 @@ class Report:
         if self.overrules or old.overrules:
             ranks = [(report.step, report.overrules) for report in (self, old)]
             return ranks[0] > ranks[1] and (self.overrules or self.has_voice_of(old))
-        return self.has_voice_of(old) and self._is_later_than(old)
+        return self.has_voice_of(old) and self.step > old.step
 
     def has_voice_of(self, other: Report) -> bool:
         """Whether both may be from one observer. A report with no name may be anyone's."""
         pairs = (self.who, other.who), (self.crew, other.crew)
         return not any(a and b and identity_of(a) != identity_of(b) for a, b in pairs)
 
-    def _is_later_than(self, other: Report) -> bool:
-        """By their recordings. Copies of one file may come home in any order, so times count."""
-        times = (self.time or "", other.time or "") if self.source == other.source else ("", "")
-        mine, theirs = (time[: min(*map(len, times), 19)] for time in times)
-        return (mine, self.step) > (theirs, other.step)
+    def outdates(self, other: Report) -> bool:
+        """Copies of one file may come home in any order, so among those the times decide."""
+        times = self.time or "", other.time or ""
+        shared = min(*map(len, times), len("2000-01-01T00:00:00"))
+        is_alike = (self.source, self.is_label) == (other.source, other.is_label)
+        is_later = shared >= len("2000-01-01") and times[0][:shared] > times[1][:shared]
+        return is_alike and is_later and self.has_voice_of(other) and not other.overrules
 
     def record(self) -> Record:
         values = {name: getattr(self, name) for name in _COLUMNS}
@@ -99,11 +102,11 @@ _COLUMNS = [
 ]
 
 
-def read_reports(campaign: Campaign, tables: Iterable[str] = SHELVES) -> list[Report]:
-    """Those of some tables. A row that was added in QGIS needs only a point and a class."""
+def read_reports(campaign: Campaign) -> list[Report]:
+    """The withdrawn ones too. A row that was added in QGIS needs only a point and a class."""
     outlines = {row["uuid"]: row["wkb"] for row in campaign.rows("outlines")}
     reports = []
-    for table in tables:
+    for table in (*SHELVES, "withdrawn"):
         for row in campaign.rows(table):
             given = {name: row[name] for name in _COLUMNS if row[name] is not None}
             report = Report(
@@ -138,10 +141,10 @@ def settle(
             standing += [report for report in versions if report.stands]
             continue
         valid = [report for report in versions if report.step not in undone]
+        valid = [report for report in valid if not any(other.outdates(report) for other in valid)]
         for report in versions:
-            stands = report.step not in undone and not any(
-                other.replaces(report) for other in valid if other is not report
-            )
+            stands = any(other is report for other in valid)
+            stands &= not any(other.replaces(report) for other in valid)
             _shelve(report, stands, change)
             standing += [replace(report, stored=None) if report.stored else report] * stands
     return standing

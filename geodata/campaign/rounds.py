@@ -9,6 +9,7 @@ from typing import Any
 from osgeo import ogr
 
 from ...core.errors import TruthTrailError, listed
+from ..places import point_wkb
 from ..tables import Row, Table
 from .file import Campaign, Change, new_key, now
 from .format import TABLES
@@ -25,13 +26,39 @@ class History:
         self._campaign = campaign
         self.steps = [row for row in self._rows("rounds") if row["step"] is not None]
         self.next_step = 1 + max((row["step"] for row in self.steps), default=0)
-        self.actions = {r["round"]: r["action"] for r in self.steps if r["action"] in ROUND_MAKERS}
+        firsts = [row for row in self.steps if row["action"] in ROUND_MAKERS]
+        self.actions = {row["round"]: row["action"] for row in firsts}
+        self.first_steps = {row["round"]: row["step"] for row in firsts}
         self.round: int = max(self.actions, default=0)
         self.undone = {row["step"] for row in self.steps if row["undone"]}
 
     @cached_property
     def stops(self) -> list[Record]:
-        return [row for row in self._rows("stops") if row["wkb"] and row["round"] in self.actions]
+        """Each with the `target` of its reports, which all stops of one place or tile share.
+
+        A validation point is where it was drawn, whatever was done to its geometry since.
+        """
+        targets: dict[tuple[bool, bytes], str] = {}
+        stops = [row for row in self._rows("stops") if row["round"] in self.actions]
+        for stop in stops:
+            action = self.actions[stop["round"]]
+            if action == SAMPLE:
+                stop["wkb"] = point_wkb(stop["x"], stop["y"])
+            stop["target"] = targets.setdefault((action == SAMPLE, stop["wkb"]), stop["uuid"])
+            if action == SENSE:
+                stop["target"] = site_target(stop["site_id"])
+        return [stop for stop in stops if stop["wkb"]]
+
+    @cached_property
+    def by_id(self) -> dict[object, Record]:
+        return {stop["stop_id"]: stop for stop in self.stops}
+
+    @cached_property
+    def sample_stops(self) -> list[Record]:
+        return list(filter(self.is_of_sample, self.stops))
+
+    def is_of_sample(self, stop: Record | None) -> bool:
+        return stop is not None and self.actions[stop["round"]] == SAMPLE
 
     def chosen(self, number: int | None, actions: tuple[str, ...], noun: str, remedy: str) -> int:
         """The round of this number, or else the latest, among those of some kinds."""
@@ -58,6 +85,8 @@ class History:
         for shape, values in table.in_crs(crs).shapes():
             known = {field: values[field] for field in values.keys() & TABLES[name].fields.keys()}
             own = {"uuid": new_key(), "round": self.round + 1, "wkb": bytes(shape.ExportToIsoWkb())}
+            if values.get("stratum") is not None:
+                own["x"], own["y"] = shape.GetPoint_2D()
             change.added[name].append(known | own)
 
     def table(self, name: str, number: int) -> Table:
@@ -69,6 +98,10 @@ class History:
 
     def _rows(self, table: str) -> list[Record]:
         return self._campaign.rows(table) if self._campaign else []
+
+
+def site_target(site: int) -> str:
+    return f"site {site}"
 
 
 def _of_round(rows: list[Record], number: int) -> Iterator[Row]:

@@ -17,7 +17,9 @@ from ..sources import LayerPath
 from ..tables import Table, write_table
 
 # What the crew fills in. The names fit a shapefile.
-BLANKS: dict[str, type] = dict.fromkeys(("class", "unreached", "note", "who", "time", "how"), str)
+BLANKS: dict[str, type] = dict.fromkeys(
+    ("class", "unreached", "note", "who", "date", "time", "how"), str
+)
 BLANKS |= {"gps_m": float, "moved": str, "photo": str}
 
 

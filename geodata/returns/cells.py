@@ -16,7 +16,7 @@ DEGREES = re.compile(
     rf"(?:({NUMBER}) ?(?:\"|''|\u2032\u2032|\u201d)? ?)?([nsew]?)"
 )
 CLOCK = re.compile(
-    r"[ t,]+(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d(?::?\d\d)?)?$"
+    r"(?:^|[ t,]+)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d(?::?\d\d)?)?$"
 )
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 SPREADSHEET_EPOCH = datetime.datetime(1899, 12, 30)
@@ -96,7 +96,7 @@ def metres(text: str) -> float:
 
 
 def moment(text: str) -> str:
-    """A date, with its time and zone if it has them, in ISO 8601.
+    """A date or a time of day or both, with any zone, in ISO 8601.
 
     >>> moment("2027/01/31 14:05:00+00"), moment("31.1.27 2:05 PM"), moment("Jan 31, 2027")
     ('2027-01-31T14:05:00+00:00', '2027-01-31T14:05:00', '2027-01-31')
@@ -107,13 +107,13 @@ def moment(text: str) -> str:
         found = (SPREADSHEET_EPOCH + datetime.timedelta(seconds=seconds)).isoformat()
         return found.removesuffix("T00:00:00")
     clock = CLOCK.search(plain)
-    day = _day(plain[: clock.start()] if clock else plain).isoformat()
     if not clock:
-        return day
+        return _day(plain).isoformat()
+    day = f"{_day(plain[: clock.start()])}T" if clock.start() else ""
     hour = int(clock[1]) % 12 + 12 * (clock[4] == "pm") if clock[4] else int(clock[1])
     zone = (clock[5] or "").replace("z", "+00").replace("utc", "+00").replace(":", "")
     zone = zone and f"{zone[:3]}:{zone[3:] or '00'}"
-    return f"{day}T{hour:02}:{clock[2]}:{clock[3] or '00'}{zone}"
+    return f"{day}{hour:02}:{clock[2]}:{clock[3] or '00'}{zone}"
 
 
 def _day(text: str) -> datetime.date:

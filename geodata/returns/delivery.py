@@ -7,13 +7,13 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
-from ...core.errors import TruthTrailError, listed
+from ...core.errors import TruthTrailError
 from ..campaign.classes import Classes
 from ..crs import as_text
 from ..failures import checked, open_layers
@@ -26,7 +26,7 @@ from .sheets import TABLE_SUFFIXES, Line, Sheet, layer_sheet, typed_sheets
 from .waypoints import waypoint_sheet
 
 KIT_LAYER = "kit_stops"
-LOOSE_SUFFIXES = (*TABLE_SUFFIXES, ".gpx", ".shp")
+LAYER_SUFFIXES = (".gpkg", ".shp", ".geojson")
 MOST_FILES, MOST_UNPACKED = 20_000, 20 * 2**30
 
 
@@ -34,6 +34,7 @@ class Delivery(NamedTuple):
     name: str
     sheets: list[Sheet]
     pictures: list[Path]  # of its kits, whether or not a row names them
+    unread: list[str]  # each in words: a table or layer in it that has no labels
 
 
 @contextmanager
@@ -43,15 +44,15 @@ def delivered(
     """What came home is never changed. Pictures from a zip last as long as the block."""
     if isinstance(source, Vector):
         sheet = layer_sheet(source, class_field or "class")
-        is_kit = source.origin is not None and source.origin.layer == KIT_LAYER
-        yield Delivery(source.name, [replace(sheet, is_kit=is_kit)], [])
+        photos = sheet.folder.glob("DCIM/*") if sheet.is_kit and sheet.folder else ()
+        yield Delivery(source.name, [sheet], _pictures(sorted(photos)), [])
         return
     location = LayerPath.parse(source)
     name = Path(location.path).absolute().name
     with TemporaryDirectory() as scratch:
         reader = _Reader(f"LABELS {name!r}", class_field, encoding, classes, Path(scratch))
         try:
-            delivery = Delivery(name, *reader.read(location))
+            delivery = reader.delivery(name, location)
         except OSError as error:
             raise TruthTrailError(
                 f"{reader.title} cannot be read ({error.strerror}). Check that it is there, and "
@@ -68,7 +69,27 @@ class _Reader:
     classes: Classes
     scratch: Path
 
-    def read(self, location: LayerPath) -> tuple[list[Sheet], list[Path]]:
+    def delivery(self, name: str, location: LayerPath) -> Delivery:
+        sheets, pictures = self._read(location)
+        used = [each for each in sheets if each.headings]
+        wanted = (
+            f"no row of headings with a column {self.class_field or 'class'!r} and either "
+            "'stop_id', or 'latitude' and 'longitude'"
+        )
+        if not used:
+            what = (
+                "holds no kit, and"
+                if os.path.isdir(location.path) or name.lower().endswith(".zip")
+                else "has"
+            )
+            raise TruthTrailError(
+                f"{self.title} {what} {wanted}. Give all of a kit's folder, add the headings, or "
+                "name the column of classes as CLASS_FIELD."
+            )
+        unread = [f"all of {each.name}: it has {wanted}." for each in sheets if not each.headings]
+        return Delivery(name, used, pictures, unread)
+
+    def _read(self, location: LayerPath) -> tuple[list[Sheet], list[Path]]:
         path = Path(location.path)
         if path.suffix.lower() == ".zip" and path.is_file():
             return self._folder(self._unpacked(path))
@@ -76,28 +97,31 @@ class _Reader:
             return self._folder(path if path.is_dir() else path.parent)
         if path.suffix.lower() == ".gpkg" and (kit := self._kit(path)):
             return [kit], _pictures(self._files(path.parent / "DCIM"))
-        if sheets := self._file(location):
-            return sheets, []
-        raise TruthTrailError(
-            f"{self.title} has no row of headings with a column {self.class_field or 'class'!r} "
-            "and either 'stop_id', or 'latitude' and 'longitude'. Add the headings, or name the "
-            "column of classes as CLASS_FIELD."
-        )
+        return self._file(location), []
 
     def _folder(self, folder: Path) -> tuple[list[Sheet], list[Path]]:
-        """Its kits, and the tables, GPX files and shapefiles in it that have labels."""
+        """Its kits, tables and layers, and those of the zips in it."""
         files = self._files(folder)
-        kits = [kit for f in files if f.suffix.lower() == ".gpkg" and (kit := self._kit(f))]
-        loose = [file for file in files if file.suffix.lower() in LOOSE_SUFFIXES]
-        sheets = [sheet for file in loose for sheet in self._file(LayerPath(str(file)))]
-        sheets = [each for each in sheets if each.crs is None or self._score(each.headings, True)]
-        if not (kits or sheets):
-            raise TruthTrailError(
-                f"{self.title} holds no kit, and no table with classes. It has "
-                f"{listed(file.name for file in files) or 'no files'}. Give the kit's whole folder."
-            )
-        in_kits = [f for f in files if any(kit.folder in f.parents for kit in kits)]
-        return [*kits, *sheets], _pictures(in_kits)
+        files += [
+            f for z in files if z.suffix.lower() == ".zip" for f in self._files(self._unpacked(z))
+        ]
+        sheets = []
+        for file in files:
+            suffix = file.suffix.lower()
+            if suffix in (*TABLE_SUFFIXES, ".gpx"):
+                sheets += self._file(LayerPath(str(file)))
+            elif suffix in LAYER_SUFFIXES and not file.stem.endswith(("-route", "-sites")):
+                sheets.append((suffix == ".gpkg" and self._kit(file)) or self._layer(file))
+        kits = [sheet.folder for sheet in sheets if sheet.is_kit]
+        return sheets, _pictures([f for f in files if any(kit in f.parents for kit in kits)])
+
+    def _layer(self, file: Path) -> Sheet:
+        """Without its headings, unless it is one layer with classes."""
+        with suppress(TruthTrailError):
+            sheet = _stored_sheet(LayerPath(str(file)), file.name)
+            if self._score(sheet.headings, True):
+                return sheet
+        return Sheet(file.name, [], [])
 
     def _file(self, location: LayerPath) -> list[Sheet]:
         file = Path(location.path)
@@ -128,21 +152,22 @@ class _Reader:
         if not is_kit:
             return None
         sheet = _stored_sheet(LayerPath(str(copy), KIT_LAYER), title)
-        return replace(sheet, folder=package.parent, is_kit=True)
+        return replace(sheet, folder=package.parent)
 
     def _unpacked(self, archive: Path) -> Path:
+        folder = Path(mkdtemp(dir=self.scratch))
         try:
             with zipfile.ZipFile(archive) as packed:
                 members = packed.infolist()
                 self._require_small(len(members), sum(member.file_size for member in members))
                 for member in members:  # Windows' own zips have its separators
                     member.filename = member.filename.replace("\\", "/")
-                packed.extractall(self.scratch / "unpacked", members)
+                packed.extractall(folder, members)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise TruthTrailError(
-                f"{self.title} cannot be unpacked ({error}). Copy it from the device again."
+                f"LABELS {archive.name!r} cannot be unpacked ({error}). Copy it home again."
             ) from None
-        return self.scratch / "unpacked"
+        return folder
 
     def _files(self, folder: Path) -> list[Path]:
         """Not the hidden ones, such as Mergin Maps' own copies, nor a spreadsheet's lock file."""

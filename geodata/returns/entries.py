@@ -76,7 +76,19 @@ def read_entries(sheet: Sheet, class_field: str | None, crs: str, frame: Frame) 
         )
     crs = (sheet.crs if has_geometry else crs) or ""
     reader = _Reader(sheet, columns, frame, crs and as_text(spatial_reference(crs)))
-    return [entry for line in sheet.lines for entry in reader.entries(line)]
+    entries = [entry for line in sheet.lines for entry in reader.entries(line)]
+    return _with_copies_as_extras(entries) if sheet.is_kit else entries
+
+
+def _with_copies_as_extras(entries: list[Entry]) -> list[Entry]:
+    """A point that is duplicated in a kit has the number or the UUID of the first."""
+    seen: set[object] = set()
+    for entry in entries:
+        keys = {entry.uuid, entry.stop_id} - {"", None}
+        if keys & seen:
+            entry.uuid, entry.stop_id = "", None
+        seen |= keys
+    return entries
 
 
 @dataclass(frozen=True)
@@ -91,16 +103,16 @@ class _Reader:
         if not (any(texts) or line.wkb):
             return
         row = _Row(self.sheet.headings, self.columns, texts)
-        entry = Entry(self.sheet, line.where)
+        entry = Entry(self.sheet, line.where, problem=line.problem)
         try:
             _read_answer(row, entry)
-            self._read_details(row, entry)
             places = self._places(row, line.wkb)
+            self._read_details(row, entry, bool(places))
         except Unreadable as error:
             entry.problem, places = str(error), []
         yield from [replace(entry, point=xy, outline=shape) for xy, shape in places] or [entry]
 
-    def _read_details(self, row: _Row, entry: Entry) -> None:
+    def _read_details(self, row: _Row, entry: Entry, has_place: bool) -> None:
         """A detail that cannot be read costs no label. It is kept as it was typed."""
         other = row.others()
 
@@ -129,8 +141,8 @@ class _Reader:
             else:
                 other["photo"] = row.text("photo")
                 entry.doubts.append(f"its photo {name[:60]!r} did not come with it")
+        entry.stop_id = (leniently if has_place else row.read)("stop", cells.stop_number)
         entry.details["other"] = json.dumps(other, ensure_ascii=False) if other else None
-        entry.stop_id = row.read("stop", cells.stop_number)
 
     def _places(self, row: _Row, wkb: bytes | None) -> list[tuple[Point, bytes | None]]:
         """Each of its points, and one inside its polygons together with their outline."""

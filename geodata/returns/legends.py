@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.errors import TruthTrailError, listed
 from ..campaign.classes import Category, Classes
-from ..legend import identity_of
+from ..legend import colour_of, identity_of
 from ..sources import ALL_FIELDS, LayerPath, Vector, VectorSource
 from ..vectors import read_vector
 from .cells import text_of
@@ -56,7 +56,7 @@ def _sheet(source: VectorSource, encoding: str | None) -> Sheet:
     if file.suffix.lower() not in TABLE_SUFFIXES or not file.is_file():
         return layer_sheet(read_vector(source, "LEGEND", ALL_FIELDS))
     sheets = typed_sheets(file, lambda row: len(columns_of(row, HEADINGS, title)), encoding, title)
-    return sheets[0] if sheets else Sheet(file.name, [], [])
+    return next((sheet for sheet in sheets if sheet.headings), Sheet(file.name, [], []))
 
 
 def _rows(sheet: Sheet) -> list[dict[str, str]]:
@@ -65,24 +65,15 @@ def _rows(sheet: Sheet) -> list[dict[str, str]]:
     if not columns.keys() & {"name", "code"}:
         raise TruthTrailError(f"{title} needs the column 'name', and may have {listed(HEADINGS)}.")
     rows = []
-    for where, cells, _ in sheet.lines:
+    for where, cells, *_ in sheet.lines:
         row = {key: text_of(cells[index]) for key, index in columns.items() if index < len(cells)}
         row["name"] = row.get("name") or row.get("code", "")
         if row.get("code") and not isinstance(identity_of(row["code"]), int):
             raise TruthTrailError(f"{title}, {where}: the code {row['code']!r} is no whole number.")
-        row["colour"] = _colour(row.get("colour", ""), f"{title}, {where}")
+        if row.get("colour") and not colour_of(row["colour"]):
+            raise TruthTrailError(
+                f"{title}, {where}: the colour is {row['colour']!r}. Write it as #1b7837."
+            )
+        row["colour"] = colour_of(row.get("colour", ""))
         rows += [row] * bool(row["name"])
     return rows
-
-
-def _colour(text: str, where: str) -> str:
-    """
-    >>> _colour("1B7837", ""), _colour("#0f0", ""), _colour("27, 120, 55", "")
-    ('#1b7837', '#00ff00', '#1b7837')
-    """
-    if found := re.fullmatch(r"#?([0-9a-f]{6})|#([0-9a-f]{3})", text.lower()):
-        return "#" + (found[1] or "".join(digit * 2 for digit in found[2]))
-    channels = [int(number) for number in re.findall(r"\d+", text)]
-    if text and (len(channels) not in (3, 4) or max(channels) > 255):
-        raise TruthTrailError(f"{where}: the colour is {text!r}. Write it as #1b7837 or 27,120,55.")
-    return text and "#" + bytes(channels[:3]).hex()

@@ -7,6 +7,7 @@ import io
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from ..sources import Vector
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 TABLE_SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".xlsm", ".xls", ".ods")
+KIT_FIELDS = {"uuid", "stop_id", "class", "new_class", "unreached", "stood_lat"}
 MOST_BYTES = 200 * 2**20
 MOST_TITLE_ROWS = 50
 # GDAL would guess which row has the headings, and then drop cells that do not suit their column.
@@ -32,6 +34,7 @@ class Line(NamedTuple):
     where: str  # as in "line 4"
     cells: Sequence[object]
     wkb: bytes | None = None
+    problem: str = ""  # why it cannot be taken
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,10 @@ class Sheet:
     lines: list[Line]
     crs: str | None = None  # None without geometry; "" for the campaign's
     folder: Path | None = None  # that holds its photos
-    is_kit: bool = False
+
+    @cached_property
+    def is_kit(self) -> bool:
+        return self.crs is not None and set(self.headings) >= KIT_FIELDS
 
 
 Score = Callable[[Sequence[str]], int]  # how much a row looks like the headings; 0 for not at all
@@ -64,7 +70,7 @@ def layer_sheet(vector: Vector, class_field: str = "class") -> Sheet:
 
 
 def typed_sheets(file: Path, score: Score, encoding: str | None, title: str) -> list[Sheet]:
-    """Each sheet of a file that has headings, below whatever stands above them."""
+    """A sheet for each row of headings. A page with cells but no headings gives one without."""
     if file.stat().st_size > MOST_BYTES:
         raise TruthTrailError(f"{title} is over {MOST_BYTES >> 20} MB, the limit for a table.")
     if file.suffix.lower() in TEXT_SUFFIXES:
@@ -73,14 +79,33 @@ def typed_sheets(file: Path, score: Score, encoding: str | None, title: str) -> 
         pages = {file.name: _whole(list(_split(text, separator)), separator, title)}
     else:
         pages = _workbook(file, title)
-    sheets = []
-    for name, lines in pages.items():
-        best, row = _best_row(iter(lines), score)
-        if best:
-            headings = [str(cell).strip() for cell in lines[row].cells]
-            body = [line for line in lines[row + 1 :] if line.cells != lines[row].cells]
-            sheets.append(Sheet(name, headings, body, folder=file.parent))
-    return sheets
+    return [
+        Sheet(name, headings, body, folder=file.parent)
+        for name, lines in pages.items()
+        if any(any(line.cells) for line in lines)
+        for headings, body in _blocks(lines, score)
+    ]
+
+
+def _blocks(lines: list[Line], score: Score) -> Iterator[tuple[list[str], list[Line]]]:
+    """Headings may be given again further down, and in another order."""
+    best, first = _best_row(iter(lines), score)
+    if not best:
+        yield [], lines
+        return
+    words = {str(cell).strip().lower() for cell in lines[first].cells} - {""}
+    starts = [
+        index
+        for index, line in enumerate(lines)
+        if index == first
+        or (any(str(c).strip().lower() in words for c in line.cells) and score(_texts(line)) > 1)
+    ]
+    for start, end in zip(starts, [*starts[1:], len(lines)]):
+        yield _texts(lines[start]), lines[start + 1 : end]
+
+
+def _texts(line: Line) -> list[str]:
+    return [str(cell).strip() for cell in line.cells]
 
 
 def _decoded(data: bytes, encoding: str | None, title: str) -> str:
@@ -107,7 +132,7 @@ def _split(text: str, separator: str) -> Iterator[Line]:
 def _whole(lines: list[Line], separator: str, title: str) -> list[Line]:
     """Refuse a quote that was never closed, and has swallowed the rows after it."""
     width = max((len(line.cells) for line in lines), default=0)
-    for where, cells, _ in lines:
+    for where, cells, *_ in lines:
         later = [part for cell in cells for part in str(cell).split("\n")[1:]]
         if any(part.count(separator) >= max(width - 1, 1) for part in later):
             raise TruthTrailError(
@@ -118,7 +143,7 @@ def _whole(lines: list[Line], separator: str, title: str) -> list[Line]:
 
 def _best_row(lines: Iterator[Line], score: Score) -> tuple[int, int]:
     """The score and the index of the row that looks most like the headings."""
-    scores = [score([*map(str, line.cells)]) for _, line in zip(range(MOST_TITLE_ROWS), lines)]
+    scores = [score(_texts(line)) for _, line in zip(range(MOST_TITLE_ROWS), lines)]
     best = max(scores, default=0)
     return best, scores.index(best) if scores else 0
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..campaign.classes import Classes
-from ..sources import ALL_FIELDS, LayerPath, no_such_field
+from ..sources import ALL_FIELDS, Feature, LayerPath, no_such_field
 from ..vectors import read_vector
 from .cells import CLOCK, text_of
 from .sheets import Line, Sheet
@@ -30,26 +30,35 @@ def waypoint_sheet(file: Path, class_field: str | None, classes: Classes, title:
         fields = {name.lower().removeprefix("ogr_"): text_of(v) for name, v in given.items()}
         if class_field and class_field.lower() not in (*fields, "class"):
             raise no_such_field(title, class_field, list(fields))
-        stop = STOP_NAME.fullmatch(fields["name"])
-        typed = [fields.get((class_field or "class").lower(), ""), stop[2] if stop else ""]
-        typed += [text for text in (fields["cmt"], fields["desc"]) if not _is_automatic(text)]
-        # Apps fill in names and types themselves, so those count only when they are a class.
-        offered = [
-            fields["type"],
-            *([] if stop else [fields["name"], COUNTER.sub("", fields["name"])]),
-        ]
-        offered = [text for text in offered if not text.isdigit()]
-        answer, note = _answer(
-            typed, offered, lambda t: bool(classes.find(t) or classes.meaning(t))
-        )
-        cells = [stop[1] if stop else "", answer, note, fields["time"], fields.get("link1_href")]
-        lines.append(Line(f"waypoint {fields['name'] or feature.id!r}", cells, feature.wkb))
+        lines.append(_line(feature, fields, (class_field or "class").lower(), classes))
     return Sheet(file.name, HEADINGS, lines, vector.crs, file.parent)
 
 
-def _is_automatic(text: str) -> bool:
-    """Our own hint, or the date and time that older Garmins give as a comment."""
-    return text.startswith(OUR_HINT) or bool(text[:1].isdigit() and CLOCK.search(text.lower()))
+def _line(feature: Feature, fields: dict[str, str], class_field: str, classes: Classes) -> Line:
+    name = fields["name"]
+    stop = STOP_NAME.fullmatch(name)
+    rest = stop[2] if stop else ""
+    comments = [_by_the_crew(fields[key], name) for key in ("cmt", "desc")]
+    typed = [fields.get(class_field, ""), *comments, "" if rest.isdigit() else rest]
+    # Apps fill in names and types themselves, so those count only when they are a class.
+    offered = [fields["type"], *([] if stop else [name, COUNTER.sub("", name)])]
+    offered = [text for text in offered if not text.isdigit()]
+    answer, note = _answer(typed, offered, lambda t: bool(classes.find(t) or classes.meaning(t)))
+    problem = ""
+    if rest.isdigit() and not answer:
+        answer, problem = (
+            rest,
+            f"the {rest} in its name may count copies; put the class in its comment",
+        )
+    cells = [stop[1] if stop else "", answer, note, fields["time"], fields.get("link1_href")]
+    return Line(f"waypoint {name or feature.id!r}", cells, feature.wkb, problem)
+
+
+def _by_the_crew(text: str, name: str) -> str:
+    """Less our own hint, GPSBabel's copy of the name, and the date that older Garmins put there."""
+    if text.startswith(OUR_HINT):
+        return text.partition(";")[2]
+    return "" if text == name or (text[:1].isdigit() and CLOCK.search(text.lower())) else text
 
 
 def _answer(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.assessment.estimates import Estimate
+from ...core.assessment.estimates import NOTHING, Estimate
 from ...geodata.markup import Markup, figure_or_dash, page, table, tag
 from ...geodata.sheets import Records
 
@@ -25,6 +25,7 @@ STEHMAN = (
 
 class ClassFigures(NamedTuple):
     name: str
+    mapped: float  # hectares, or pixels without a CRS
     users: Estimate  # the share of what is mapped as the class that is the class
     producers: Estimate  # the share of the class that is mapped as it
     share: Estimate  # of the area
@@ -33,7 +34,8 @@ class ClassFigures(NamedTuple):
 
 class StratumCount(NamedTuple):
     name: str
-    hectares: float
+    pixels: int
+    size: float  # hectares, or pixels without a CRS
     drawn: int
     labelled: int
     from_desk: int
@@ -69,9 +71,14 @@ def summary(found: Assessment) -> Records:
         }
 
     rows = [
-        row(each.name, *pair) for each in found.classes for pair in zip(each._fields[1:], each[1:])
+        row(each.name, *pair) for each in found.classes for pair in zip(each._fields[2:], each[2:])
     ]
-    return [row("", "overall", found.overall), *rows]
+    covered = sum(s.size for s in found.strata if s.labelled) / sum(s.size for s in found.strata)
+    return [
+        row("", "overall", found.overall),
+        *rows,
+        row("", "covered", NOTHING._replace(value=covered)),
+    ]
 
 
 def error_matrix(found: Assessment) -> Records:
@@ -93,12 +100,12 @@ TABLES = {"SUMMARY": summary, "MATRIX": error_matrix}
 
 def assessment_report(found: Assessment) -> str:
     names, has_areas = [each.name for each in found.classes], math.isfinite(found.hectares)
-    scale, unit = (found.hectares, "ha") if has_areas else (100, "%")
+    scale, unit = sum(s.size for s in found.strata if s.labelled), "ha" if has_areas else "pixels"
     pattern = ",.0f" if scale >= 1000 else ",.2f"
     interval = ["Textbook ±", "95 % interval"]
     areas = [
-        [each.name, format(scale * mapped, pattern), *_cells(each.share.times(scale), pattern)]
-        for each, mapped in zip(found.classes, found.matrix.sum(axis=1))
+        [each.name, format(each.mapped, pattern), *_cells(each.share.times(scale), pattern)]
+        for each in found.classes
     ]
     accuracies = [
         [each.name, *_cells(each.users.times(100)), *_cells(each.producers.times(100))]
@@ -107,7 +114,7 @@ def assessment_report(found: Assessment) -> str:
     strata = [
         [
             s.name,
-            format(s.hectares, pattern),
+            format(s.size, pattern),
             s.drawn,
             s.labelled,
             s.from_desk,
@@ -127,7 +134,7 @@ def assessment_report(found: Assessment) -> str:
         table(
             [
                 "Class",
-                "As mapped" if found.is_sampled_map else "As mapped, by the sample",
+                "As mapped",
                 "Estimated",
                 *interval,
             ],
@@ -148,7 +155,7 @@ def assessment_report(found: Assessment) -> str:
         table(
             [
                 "Stratum",
-                "ha" if has_areas else "Pixels",
+                unit,
                 "Drawn",
                 "Labelled",
                 "From the desk",

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...geodata.campaign.classes import SKIPPED, UNREACHABLE, UNSURE, Classes
 from ...geodata.campaign.reports import DESK, SEEN, VISITED, Report, by_target
-from ...geodata.campaign.rounds import PLAN, SAMPLE, History
+from ...geodata.campaign.rounds import PLAN, History
 from ...geodata.campaign.rows import Record
 from ...geodata.places import point_of
 from ...geodata.returns.entries import Entry
@@ -54,7 +57,7 @@ class Intake:
             if found.entry.problem:
                 self.left.append(f"{found.entry}: {found.entry.problem}.")
                 continue
-            for report in self._reports(found):
+            for report in map(_with_digest, self._reports(found)):
                 twins = [old for old in versions[found.target] if self._repeats(report, old, found)]
                 if any(old.stands for old in twins):
                     self.repeated += 1
@@ -66,6 +69,7 @@ class Intake:
                 else:
                     if report.is_label and report.how is None:
                         report = replace(report, how=self._way(found, usual))
+                    report = _kept_in_place(report, found.entry, versions[found.target])
                     versions[found.target].append(report)
                     self.new.append(report)
                     self.places[report.uuid] = str(found.entry)
@@ -75,9 +79,8 @@ class Intake:
         """A row with a class that is also marked as unreached gives a report of each."""
         entry, report = found.entry, self._report(found)
         answer = self.classes.spelling(entry.answer)
-        if answer.endswith("?") and not self.classes.find(answer):
-            note = "; ".join(filter(None, [entry.answer, report.note]))
-            answer, report = UNSURE, replace(report, note=note)
+        if answer == UNSURE and entry.answer.rstrip("?") not in ("", entry.answer):
+            report = replace(report, note="; ".join(filter(None, [entry.answer, report.note])))
         if not (answer or entry.is_unreached):
             answer = SKIPPED if found.stop else UNSURE
         is_missed = self.classes.meaning(answer) in (SKIPPED, UNREACHABLE)
@@ -89,7 +92,7 @@ class Intake:
 
     def _report(self, found: Match) -> Report:
         entry, stop, manner = found.entry, found.stop, self.manner
-        is_reference = bool(stop and self.history.actions[stop["round"]] == SAMPLE)
+        is_reference = self.history.is_of_sample(stop)
         given, doubts = entry.point or found.place or (0, 0), list(entry.doubts)
         point, stood, outline = found.place or given, entry.stood, entry.outline
         if (metres := self.ruler.between(point, given) if found.place else 0) > SAME_PLACE:
@@ -125,14 +128,20 @@ class Intake:
         )
 
     def _repeats(self, new: Report, old: Report, found: Match) -> bool:
-        """Whether it says nothing that the older one does not."""
-        return (
+        """Whether it says nothing that the older one does not, or did not before an edit."""
+        if new.overrules and not old.overrules:
+            return False
+        is_placed = found.entry.is_moved or new.outline
+        return new.digest == old.digest or (
             self.classes.spelling(old.answer).casefold() == new.answer.casefold()
             and new.has_voice_of(old)
-            and (old.overrules or not new.overrules)
             and all(getattr(new, name) in (None, getattr(old, name)) for name in DETAILS)
-            and not (found.entry.is_moved and self.ruler.between(new.point, old.point) > SAME_PLACE)
+            and not (is_placed and self._distance(new, old) > SAME_PLACE)
         )
+
+    def _distance(self, a: Report, b: Report) -> float:
+        marks = self.ruler.marks([(a.point, a.outline), (b.point, b.outline)])
+        return float(np.linalg.norm(marks[0] - marks[1]))
 
     def _way(self, found: Match, usual: str | None) -> str | None:
         if found.stop and found.stop["day"] is None:
@@ -142,21 +151,36 @@ class Intake:
     def _skipped(self, versions: dict[str, list[Report]]) -> list[Report]:
         """The stops of which nothing was said, on the days that have begun."""
         stops = [s for s in self.history.stops if self.history.actions[s["round"]] == PLAN]
-        in_the_field = {report.target for report in self.new if report.how != DESK}
-        begun = {_tour(stop) for stop in stops if stop["uuid"] in in_the_field}
+        in_the_field = {report.stop_id for report in self.new if report.how != DESK}
+        begun = {_tour(stop) for stop in stops if stop["stop_id"] in in_the_field}
         return [
             Report(
                 SKIPPED,
                 point_of(stop["wkb"]),
-                stop["uuid"],
+                stop["target"],
                 "missed",
                 step=self.history.next_step,
                 stop_id=stop["stop_id"],
                 round=stop["round"],
             )
             for stop in stops
-            if _tour(stop) in begun and not versions[stop["uuid"]]
+            if _tour(stop) in begun and not versions[stop["target"]]
         ]
+
+
+def _with_digest(report: Report) -> Report:
+    said = [report.answer, report.point, report.outline, report.crew]
+    said += [getattr(report, name) for name in DETAILS]
+    return replace(report, digest=hashlib.sha256(repr(said).encode()).hexdigest()[:16])
+
+
+def _kept_in_place(report: Report, entry: Entry, versions: list[Report]) -> Report:
+    """A correction that gives no place of its own has that of the label which it replaces."""
+    if report.is_label and not (entry.is_moved or entry.outline):
+        for old in versions:
+            if old.stands and old.is_label and report.replaces(old):
+                report = replace(report, point=old.point, outline=old.outline)
+    return report
 
 
 def _tour(stop: Record) -> tuple[int, int, int]:

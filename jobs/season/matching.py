@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -13,12 +12,12 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ...geodata.campaign.file import new_key
-from ...geodata.campaign.reports import DESK, Report
-from ...geodata.campaign.rounds import SAMPLE, History
+from ...geodata.campaign.reports import DESK, SEEN, Report
+from ...geodata.campaign.rounds import PLAN, SENSE, History, site_target
 from ...geodata.campaign.rows import Record
 from ...geodata.campaign.sites import SiteFinder
 from ...geodata.legend import identity_of
-from ...geodata.places import measure, point_of
+from ...geodata.places import point_of
 from ...geodata.returns.entries import Entry, Point
 from .season import Ruler
 
@@ -45,50 +44,46 @@ def match(
     sites: SiteFinder | None,
 ) -> list[Match]:
     """A match for each entry. One that has none is given a `problem`."""
-    stops = _Stops(history, ruler)
-    matches = [Match(entry) for entry in entries]
-    for _, group in groupby(matches, lambda each: id(each.entry.sheet)):
-        stops.by_number(list(group))
-    loose = [each for each in matches if not (each.stop or each.entry.problem)]
-    if sites:
-        _by_site([each for each in matches if not each.entry.problem], sites, stops)
-    for each in loose:
-        if each.entry.point is None and not (each.target or each.entry.problem):
-            each.entry.problem = "it has neither the number of a stop nor a position"
-    loose = [each for each in loose if each.entry.point and not each.target]
-    _by_earlier_reports(loose, known, stops, ruler)
+    stops, matches = _Stops(history, ruler), [Match(entry) for entry in entries]
+    for each in matches:
+        stops.by_number(each)
+    sheets = [list(group) for _, group in groupby(matches, lambda each: id(each.entry.sheet))]
     if not sites:
-        labelled = {report.target for report in known if report.stands and report.is_label}
-        stops.by_nearness(matches, labelled, near)
-    _by_shared_place([each for each in loose if not each.target], ruler)
+        _by_earlier_reports(_loose(matches), known, history, ruler)
+    stops.by_place(_loose(matches))
+    labelled = {report.target for report in known if report.stands and report.is_label}
+    for sheet in sheets:
+        stops.by_nearness(sheet, known, labelled, near)
+    if sites:
+        _by_site([each for each in matches if not history.is_of_sample(each.stop)], sites, stops)
+        _by_earlier_reports(_loose(matches), known, history, ruler)
+    _by_shared_place(_loose(matches), ruler)
+    for each in matches:
+        if not (each.target or each.entry.problem):
+            each.entry.problem = "it has neither the number of a stop nor a position"
     return matches
 
 
 class _Stops:
     def __init__(self, history: History, ruler: Ruler) -> None:
         self._history, self._ruler = history, ruler
-        self.by_id = {stop["stop_id"]: stop for stop in history.stops}
-        self.by_site = {stop["site_id"]: stop for stop in history.stops}
+        self.by_site = {s["site_id"]: s for s in history.stops if s["site_id"] is not None}
         self._by_uuid = {stop["uuid"]: stop for stop in history.stops}
+        self._in_the_field = [s for s in history.stops if history.actions[s["round"]] != SENSE]
 
-    def by_number(self, sheet: list[Match]) -> None:
-        copied = set()
-        for each in sheet:
-            entry = each.entry
-            stop = self._by_uuid.get(entry.uuid) or self.by_id.get(entry.stop_id)
-            if stop is None and entry.point is None and entry.site_id:
-                stop = self.by_site.get(identity_of(entry.site_id))
-            if entry.problem or (stop and entry.sheet.is_kit and stop["uuid"] in copied):
-                entry.uuid = ""  # in a kit, a stop's copy is an extra point
-            elif stop:
-                copied.add(stop["uuid"])
-                entry.problem = self._objection(entry, stop)
-                assign(each, stop)
-            elif entry.stop_id is not None and self.by_id:
-                unknown = f"the campaign has no stop {entry.stop_id}"
-                if entry.point is None or entry.sheet.is_kit:
-                    entry.problem = unknown
-                entry.doubts.append(f"{unknown}, so it is an extra point")
+    def by_number(self, found: Match) -> None:
+        entry, by_id = found.entry, self._history.by_id
+        stop = self._by_uuid.get(entry.uuid) or by_id.get(entry.stop_id)
+        if stop is None and entry.point is None and entry.site_id:
+            stop = self.by_site.get(identity_of(entry.site_id))
+        if stop and not entry.problem:
+            entry.problem = self._objection(entry, stop)
+            assign(found, stop)
+        elif entry.stop_id is not None and by_id and not entry.problem:
+            unknown = f"the campaign has no stop {entry.stop_id}"
+            if entry.point is None or entry.sheet.is_kit:
+                entry.problem = unknown
+            entry.doubts.append(f"{unknown}, so it is placed by its position")
 
     def _objection(self, entry: Entry, stop: Record) -> str:
         if entry.sheet.is_kit and entry.uuid not in ("", stop["uuid"]):
@@ -102,32 +97,43 @@ class _Stops:
             )
         return ""
 
-    def by_nearness(self, matches: list[Match], labelled: set[str], near: float) -> None:
-        """A point on a stop is that stop's. So is the nearest to one that awaits its label."""
-        stops = self._history.stops[::-1]
-        if not stops:
-            return
-        places = self._ruler.metres([point_of(stop["wkb"]) for stop in stops])
-        loose = [each for each in matches if _is_loose_point(each)]
+    def by_place(self, loose: list[Match]) -> None:
+        """A point on a stop is that stop's."""
+        stops, loose = self._in_the_field, [each for each in loose if not each.entry.outline]
         spots = self._ruler.metres([each.entry.point for each in loose])
-        for each, found in zip(loose, cKDTree(places).query_ball_point(spots, SAME_PLACE)):
-            if found:
-                assign(each, stops[min(found)])
+        for each, on in zip(
+            loose, cKDTree(self._places(stops)).query_ball_point(spots, SAME_PLACE)
+        ):
+            if on:
+                assign(each, stops[max(on)])
 
-        actions = self._history.actions.items()
-        latest = {action == SAMPLE: number for number, action in actions}.values()
-        for _, group in groupby(matches, lambda each: id(each.entry.sheet)):
-            sheet = list(group)
-            taken = labelled | {each.target for each in sheet}
-            due = [
-                i for i, s in enumerate(stops) if s["round"] in latest and s["uuid"] not in taken
-            ]
-            self._pair(_guessable(sheet), [stops[index] for index in due], places[due], near)
-
-    def _pair(
-        self, loose: list[Match], stops: list[Record], places: np.ndarray, near: float
+    def by_nearness(
+        self, sheet: list[Match], known: Sequence[Report], labelled: set[str], near: float
     ) -> None:
+        """A point goes where it went when it was recorded before; or to a stop of the latest plan
+        that awaits its label; or to a validation point, which must never become an extra one."""
+        history = self._history
+        visits = [r for r in known if r.stood_x and r.stop_id in history.by_id and r.how != SEEN]
+        tree = cKDTree(self._ruler.metres([(each.stood_x, each.stood_y) for each in visits]))
+        for each in _guessable(sheet):
+            metres, index = tree.query(self._ruler.metres(each.entry.point)[0])
+            if (
+                metres <= SAME_PLACE
+                and self._ruler.between(visits[index].point, each.entry.point) <= near
+            ):
+                assign(each, history.by_id[visits[index].stop_id])
+        latest = max((n for n, action in history.actions.items() if action == PLAN), default=None)
+        taken = labelled | {each.target for each in sheet}
+        due = [s for s in history.stops if s["round"] == latest and s["target"] not in taken]
+        for stops in (due, history.sample_stops):
+            self._pair(_guessable(sheet), stops, near)
+
+    def _places(self, stops: list[Record]) -> np.ndarray:
+        return self._ruler.metres([point_of(stop["wkb"]) for stop in stops])
+
+    def _pair(self, loose: list[Match], stops: list[Record], near: float) -> None:
         """One point to a stop, with the least squared distance over all."""
+        places = self._places(stops)
         spots = self._ruler.metres([each.entry.point for each in loose])
         rows = np.flatnonzero(cKDTree(places).query(spots)[0] <= near)
         if not len(rows) or len(rows) < OF_A_DAY * len(loose):
@@ -144,12 +150,14 @@ class _Stops:
 
 
 def assign(found: Match, stop: Record) -> None:
-    found.stop, found.target, found.place = stop, stop["uuid"], point_of(stop["wkb"])
+    found.stop, found.target, found.place = stop, stop["target"], point_of(stop["wkb"])
 
 
-def _is_loose_point(each: Match) -> bool:
-    entry = each.entry
-    return bool(entry.point) and not (each.target or entry.problem or entry.outline)
+def _loose(matches: list[Match]) -> list[Match]:
+    """Those that have a position, and no target yet."""
+    return [
+        each for each in matches if each.entry.point and not (each.target or each.entry.problem)
+    ]
 
 
 def _guessable(sheet: list[Match]) -> list[Match]:
@@ -159,14 +167,14 @@ def _guessable(sheet: list[Match]) -> list[Match]:
         return []
     return [
         each
-        for each in sheet
-        if _is_loose_point(each) and not each.entry.is_moved and each.entry.details["how"] != DESK
+        for each in _loose(sheet)
+        if not (each.entry.outline or each.entry.is_moved or each.entry.details["how"] == DESK)
     ]
 
 
 def _by_site(matches: list[Match], sites: SiteFinder, stops: _Stops) -> None:
     """In a campaign of tiles, all reports of one tile have one target."""
-    for each in matches:
+    for each in (each for each in matches if not each.entry.problem):
         entry = each.entry
         ids = [each.stop["site_id"]] if each.stop else []
         if entry.point and (not each.stop or (entry.is_moved and not entry.outline)):
@@ -175,41 +183,32 @@ def _by_site(matches: list[Match], sites: SiteFinder, stops: _Stops) -> None:
             each.place = sites.inside(site)
             ids = [site] * bool(each.place)
         if len(ids) == 1:
-            each.stop, each.target = stops.by_site.get(ids[0]), f"site {ids[0]}"
+            each.stop, each.target = stops.by_site.get(ids[0]), site_target(ids[0])
             each.place = entry.point if entry.is_moved else each.place
         elif entry.point and not ids:
             entry.doubts.append("it is on no site")
 
 
 def _by_earlier_reports(
-    loose: list[Match], known: Sequence[Report], stops: _Stops, ruler: Ruler
+    loose: list[Match], known: Sequence[Report], history: History, ruler: Ruler
 ) -> None:
-    """By a kit's own UUID, or by the very place of a report or of its observer."""
+    """By a kit's own UUID, or by the very place of a report."""
     targets = {report.target for report in known}
-    places = [(each.point, each) for each in known]
-    places += [((r.stood_x, r.stood_y), r) for r in known if r.stood_x and r.stood_y and r.stop_id]
-    places = [(point, report) for point, report in places if np.isfinite(point).all()]
-    tree = cKDTree(_marks([(point, report.outline) for point, report in places], ruler))
-    spots = _marks([(each.entry.point, each.entry.outline) for each in loose], ruler)
+    known = [report for report in known if np.isfinite(report.point).all()] if loose else []
+    tree = cKDTree(ruler.marks([(report.point, report.outline) for report in known]))
+    spots = ruler.marks([(each.entry.point, each.entry.outline) for each in loose])
     for each, metres, index in zip(loose, *tree.query(spots)):
         entry = each.entry
         if entry.sheet.is_kit and entry.uuid in targets:
             each.target = entry.uuid
         elif metres <= SAME_PLACE:
-            report = places[index][1]
+            report = known[index]
             each.target, each.place = report.target, report.point
-            each.stop = stops.by_id.get(report.stop_id)
+            each.stop = history.by_id.get(report.stop_id)
 
 
 def _by_shared_place(loose: list[Match], ruler: Ruler) -> None:
-    spots = _marks([(each.entry.point, each.entry.outline) for each in loose], ruler)
+    spots = ruler.marks([(each.entry.point, each.entry.outline) for each in loose])
     for each, near in zip(loose, cKDTree(spots).query_ball_point(spots, SAME_PLACE)):
         own = each.entry.uuid if each.entry.sheet.is_kit else ""
         each.target = loose[min(near)].target or own or new_key()
-
-
-def _marks(shapes: Sequence[tuple[Any, bytes | None]], ruler: Ruler) -> np.ndarray:
-    """(n, 3) in metres: a point, and the size of its outline."""
-    sides = [measure(np.array([wkb], object)).sides[0] if wkb else 0 for _, wkb in shapes]
-    points = ruler.metres([point for point, _ in shapes])
-    return np.column_stack([points, np.multiply(sides, ruler.unit.mean())])

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from statistics import mode
 
 from ...core import options
 from ...core.errors import TruthTrailError, look_up, require_number
 from ...core.progress import LOGGING, Monitor
 from ...geodata.campaign.classes import Classes
 from ...geodata.campaign.file import Change, in_turn
-from ...geodata.campaign.format import SHELVES
-from ...geodata.campaign.reports import DESK, VISITED, Report, read_reports, settle
+from ...geodata.campaign.reports import DESK, VISITED, Report, settle
 from ...geodata.campaign.rounds import RECORD
 from ...geodata.campaign.sites import SiteFinder
 from ...geodata.outputs import Outputs
@@ -28,6 +28,8 @@ from .matching import match
 from .receipt import Receipt, flagged, receipt_of
 from .review import QUIET, Outlook, Review, review
 from .season import Season
+
+SPOILED = "it is on or beside a validation point, so it is not trained on"
 
 
 @dataclass(frozen=True)
@@ -58,20 +60,19 @@ def record(
     require_number("NEAR", near, 0, 10_000)
     if how is not None:
         look_up("HOW", how, dict.fromkeys(options.WAYS))
-    season = Season.open(campaign, Outputs())
-    with delivered(labels, class_field, encoding, season.classes) as delivery:
+    manner = Manner(who or None, how, overrule)
 
-        def attempt() -> Recording:
+    def attempt() -> Recording:
+        season = Season.open(campaign, Outputs())
+        with delivered(labels, class_field, encoding, season.classes) as delivery:
             entries = [
                 replace(entry, is_moved=entry.is_moved or moved)
                 for sheet in delivery.sheets
                 for entry in read_entries(sheet, class_field, crs or "", season.ruler.frame)
             ]
-            afresh = Season.open(campaign, Outputs())
-            manner = Manner(who or None, how, overrule)
-            return _record(afresh, delivery, entries, manner, near, workers, monitor)
+            return _record(season, delivery, entries, manner, near, workers, monitor)
 
-        recording = in_turn(attempt)
+    recording = in_turn(attempt)
     recording.tell(monitor)
     if outlook := str(recording.outlook):
         monitor.info(outlook)
@@ -88,12 +89,13 @@ def _record(
     monitor: Monitor,
 ) -> Recording:
     campaign, history, title = season.campaign, season.history, f"LABELS {delivery.name!r}"
-    every = read_reports(campaign, (*SHELVES, "withdrawn"))
+    every = season.all_reports
     known = [each for each in every if each.step not in history.undone]
     news = list(filter(has_news, entries))
     sites = SiteFinder(campaign) if season.has_tiles else None
     matches = match(news, history, known, season.ruler, near, sites)
     intake = Intake(campaign.path, history, season.classes, season.ruler, manner)
+    intake.left += delivery.unread
     intake.take(matches, known, DESK if season.has_tiles else VISITED)
     if not (intake.new or intake.repeated) and all(each.entry.problem for each in matches):
         cause = " ".join(intake.left[:3]) or "No row has a class. Check that the edits were saved."
@@ -105,7 +107,8 @@ def _record(
     classes = season.classes.extended((r.answer for r in after if r.is_label), title)
     found = _review(season, classes, after, intake.new, workers, monitor.part(0.1, 0.95))
     _refuse_strays(intake.new, found, title)
-    intake.new = flagged(intake.new, after, season.classes, found.doubts)
+    doubts = found.doubts | dict.fromkeys(season.spoiled(intake.new), SPOILED)
+    intake.new = flagged(intake.new, after, season.classes, doubts)
 
     change = Change()
     place([*every, *intake.new], change=change)
@@ -114,7 +117,8 @@ def _record(
         classes.update(campaign, history, after, change)
         count = sum(each.shelf == "labels" for each in after)
         figures = {"taken": receipt.taken, "labels": count, **asdict(found.outlook)}
-        history.log(change, RECORD, source=delivery.name, **figures)
+        rounds = [each.round for each in intake.new if each.stop_id] or [history.round]
+        history.log(change, RECORD, round=mode(rounds), source=delivery.name, **figures)
     monitor.advance(1)
     photos = [*delivery.pictures, *(photo for entry in news for photo in entry.photos)]
     receipt = replace(receipt, photos=keep_photos(photos, campaign.path))

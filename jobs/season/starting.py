@@ -18,7 +18,6 @@ from ...core.sensing.rounds import Method
 from ...geodata.campaign.classes import Classes
 from ...geodata.campaign.file import Campaign, Change, open_campaign
 from ...geodata.campaign.format import FORMAT
-from ...geodata.campaign.paths import gathered
 from ...geodata.campaign.reports import Report, settle
 from ...geodata.campaign.rounds import START, History
 from ...geodata.crs import Frame
@@ -32,7 +31,7 @@ from ...geodata.sources import Feature, PathLike, Vector, VectorSource
 from ..acquisition import supply_for
 from ..planning import Choosing
 from ..sensing import Rounds
-from ..settings import RASTERS, refuse_unknown, remember, taken
+from ..settings import refuse_unknown, remember, taken
 from ..study import Inputs, open_study
 from ..supply import Supply
 from ..terms import Terms
@@ -91,21 +90,13 @@ def new_campaign(
         middle = Frame(crs).adopt(ground.middle[None], ground.crs)[0].tolist()
         ruler, history = Ruler(crs, middle), History(None)
         classes = read_legend(legend, class_names, encoding)
-        reports = _first_labels(
-            path, labels, class_field, encoding, classes, ruler, outputs, monitor
-        )
+        reports = _first_labels(path, labels, class_field, encoding, classes, ruler, monitor)
         classes = classes.extended((r.answer for r in reports if r.is_label), "LABELS")
         if kind == FIELD and reports:
             _require_some_inside(settings, reports, crs)
 
-        rasters = {name: settings.pop(name) for name in settings.keys() & {"image", *RASTERS}}
-        supply = taken(Supply, settings)
-        remember(settings, {}, path, change)
-        rasters = {n: gathered(n.upper(), r, path, copy, monitor) for n, r in rasters.items()}
-        supply = supply_for(old, replace(supply, image=rasters.pop("image", None)))
-        remember(rasters, change.settings, path, change)
-        source = supply.remembered(path.parent)
-        change.settings |= {"format": FORMAT, "kind": kind, "middle": middle, "source": source}
+        remember(settings, old.settings if old else {}, path, change, monitor, copy)
+        change.settings |= {"format": FORMAT, "kind": kind, "middle": middle}
         change.added["classes"] += classes.records(Classes(), 0)
         standing = settle(reports, {each.target for each in reports}, (), change)
         count = sum(each.is_label for each in standing)
@@ -193,7 +184,6 @@ def _first_labels(
     encoding: str | None,
     classes: Classes,
     ruler: Ruler,
-    outputs: Outputs,
     monitor: Monitor,
 ) -> list[Report]:
     if labels is None:
@@ -205,6 +195,7 @@ def _first_labels(
         ]
         news = list(filter(has_news, entries))
         intake = Intake(path, history, classes, ruler, Manner())
+        intake.left += delivery.unread
         intake.take(match(news, history, [], ruler, 0, None), [], None)
         if news and not intake.new:
             raise TruthTrailError(f"No label can be taken from LABELS. {' '.join(intake.left[:3])}")

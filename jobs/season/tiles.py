@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,7 +30,6 @@ class TileLabels(NamedTuple):
     legend: Legend
     classes: np.ndarray  # (sites,): an index into the legend, or -1
     dismissed: set[int]  # sites whose only answers are no class: mixed, say
-    recorded: np.ndarray | None  # sites with any answer
 
 
 def season_of_tiles(campaign: Campaign | None, sites: VectorSource | None) -> Season | None:
@@ -47,7 +45,11 @@ def season_of_tiles(campaign: Campaign | None, sites: VectorSource | None) -> Se
 
 
 def tile_labels(season: Season, sites: TileSites, monitor: Monitor) -> TileLabels:
-    finder, reports = SiteFinder(season.campaign), [r for r in season.reports if r.answer]
+    finder, sample = SiteFinder(season.campaign), {s["target"] for s in season.history.sample_stops}
+    spoiled = season.spoiled(season.reports)
+    reports = [
+        r for r in season.reports if r.answer and r.target not in sample and r.uuid not in spoiled
+    ]
     legend, indices = season.classes.legend([report.answer for report in reports])
     under = [finder.under(report.point, report.outline) for report in reports]
     if astray := sum(not ids for ids in under):
@@ -61,7 +63,7 @@ def tile_labels(season: Season, sites: TileSites, monitor: Monitor) -> TileLabel
     classes = np.full(len(sites), -1)
     classes[rows[agreed]] = answers
     legend = legend._replace(classes=[legend.classes[index] for index in present])
-    return TileLabels(legend, classes, set(np.setdiff1d(looked_at, rows).tolist()), looked_at)
+    return TileLabels(legend, classes, set(np.setdiff1d(looked_at, rows).tolist()))
 
 
 def new_round(
@@ -70,7 +72,6 @@ def new_round(
     to_label: np.ndarray,
     eve: Eve,
     legend: Legend,
-    to_remember: Mapping[str, Any],
     monitor: Monitor,
 ) -> tuple[Change, list[int]]:
     """The change that stores a round with the sites to label as its stops, and their numbers."""
@@ -79,8 +80,11 @@ def new_round(
         Row([finder.inside(site) or (np.nan, np.nan)], {"seq": seq, "site_id": site})
         for seq, site in enumerate(sites.ids[to_label].tolist(), 1)
     ]
+    if legend.classes and len(to_label):
+        for row, index in zip(rows, eve.predictions(to_label)[0]):
+            row.values["predicted"] = legend.classes[index].name
     stops, route = Table("Point", campaign.crs, {}, rows), Table("LineString", campaign.crs, {}, [])
-    change = season.new_round(SENSE, Schedule(stops, route, 0, 0), to_remember)
+    change = season.new_round(SENSE, Schedule(stops, route, 0, 0))
     if legend.classes:
         probes = np.argsort(shuffle_keys(sites.ids, 0))[:PROBES]
         codes = np.array([entry.code for entry in legend.classes])[eve.predictions(probes)[0]]

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from ...core.errors import TruthTrailError, counted, listed
 from ...core.progress import LOGGING, Monitor
 from ...geodata.campaign.file import Change, in_turn
-from ...geodata.campaign.format import SHELVES
-from ...geodata.campaign.reports import read_reports, settle
+from ...geodata.campaign.reports import settle
 from ...geodata.campaign.rounds import RECORD
 from ...geodata.outputs import Outputs
 from ...geodata.sources import PathLike
@@ -40,7 +39,7 @@ def _undo(season: Season, number: int | None) -> Undoing:
         which = "" if number is None else f" in round {number}"
         raise TruthTrailError(f"{season.title} has no recording{which} that is not undone.")
     undone = {row["step"] for row in steps}
-    every = read_reports(season.campaign, (*SHELVES, "withdrawn"))
+    every = season.all_reports
     targets = {each.target for each in every if each.step in undone}
     after = settle(every, targets, history.undone | undone, change)
     classes = season.classes.extended(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,16 +19,17 @@ from ...geodata import tables
 from ...geodata.campaign.file import in_turn, new_key
 from ...geodata.campaign.rounds import SAMPLE
 from ...geodata.class_map import ClassMap, Stratum
+from ...geodata.labels import ground_of
 from ...geodata.outputs import Outputs
-from ...geodata.sources import ImageSource, PathLike, VectorSource
+from ...geodata.sources import Feature, ImageSource, PathLike, Vector, VectorSource
 from ...geodata.tables import Row, Table
 from ..mapping import map_of_season
 from ..settings import refuse_unknown, taken
 from ..travel import Travel
 from ..trip import LEG_FIELDS, STOP_FIELDS, Schedule, Trip
-from ..typed_values import spare_sample
+from ..typed_values import spare_unrecorded
 from .maps import open_map
-from .season import Season
+from .season import Season, shape_of
 
 # With these, the layer of points alone is enough for `assess`.
 DESIGN_FIELDS = {"stratum": str, "str_code": int, "str_pixels": int, "str_ha": float}
@@ -66,10 +68,10 @@ class Sizing:
             require_integer("PER_STRATUM", self.per_stratum, 2, MOST_POINTS)
 
     def sizes(self, strata: list[Stratum], monitor: Monitor) -> list[int]:
-        pixels, hectares = (np.array(column) for column in list(zip(*strata))[2:])
-        weights, accuracy = hectares / hectares.sum(), self.expected / 100
+        pixels, areas = np.array([(each.pixels, each.size) for each in strata]).T
+        weights, accuracy = areas / areas.sum(), self.expected / 100
         if self.per_stratum:
-            sizes = np.minimum(self.per_stratum, pixels)
+            sizes = np.minimum(self.per_stratum, pixels).astype(int)
         else:
             sizes = allocate(weights, pixels, self.margin / 100, accuracy, self.fewest)
         require_few(sizes)
@@ -107,7 +109,7 @@ def validation_sample(
             sizing, travel = taken(Sizing, rest), taken(Travel, rest)
             refuse_unknown(rest)
             for draft in drafts.values():
-                spare_sample(draft)
+                spare_unrecorded(draft, season.is_recorded if season else lambda *_: False)
             source = map
             if source is None and season:
                 source = Path(outputs.enter_context(TemporaryDirectory()), "map.tif")
@@ -118,10 +120,12 @@ def validation_sample(
             # Each of a campaign's samples is drawn anew, whatever the seed.
             rng = np.random.default_rng([sizing.seed, season.history.round if season else 0])
             pixels = sampled.draw(sizes, rng, monitor.part(0.5, 0.55))
+            if season:
+                _compare_with_labels(season, sampled, pixels, monitor)
             design = _design(sampled, census.strata, sizes, pixels)
             schedule = _routed(sampled, pixels, design, travel, outputs, rng, monitor.part(0.55, 1))
             if season:
-                change = season.new_round(SAMPLE, schedule, {})
+                change = season.new_round(SAMPLE, schedule)
                 own = {"round": season.history.round + 1}
                 change.added["strata"] += [
                     {"uuid": new_key(), **own, **each._asdict(), "points": size}
@@ -129,7 +133,7 @@ def validation_sample(
                 ]
             schedule.write(drafts)
             monitor.advance(1)
-            number = season.save_round(change) if season else None
+            number = season.save_round(change, {}, monitor) if season else None
             days = schedule.stops.column("day")
             return ValidationSample(
                 **vars(schedule),
@@ -141,9 +145,20 @@ def validation_sample(
                 round=number,
             )
 
-    sample = in_turn(attempt)
-    _report(sample, monitor)
-    return sample
+    return in_turn(attempt)
+
+
+def _compare_with_labels(
+    season: Season, sampled: ClassMap, pixels: np.ndarray, monitor: Monitor
+) -> None:
+    grid = sampled.image.grid
+    shapes = [shape_of(each) for each in season.reports if each.shelf == "labels"]
+    vector = Vector("labels", season.campaign.crs, list(map(Feature, range(len(shapes)), shapes)))
+    if count := int(ground_of(vector, grid).holds(pixels).sum()):
+        monitor.info(
+            f"{counted(count, 'point')} fell on ground that is trained on. They stay, as that is "
+            "part of the map too, and need labels of their own."
+        )
 
 
 def _design(
@@ -176,6 +191,14 @@ def _routed(
         day = trip.day(points, monitor.part(0, 0.2))
         if tours := covering_tours(day, rng, monitor.part(0.2, 1)):
             schedule = trip.schedule(day, points, tours, {})
+            days = counted(math.ceil(len(tours) / travel.crews), "day")
+            monitor.info(f"The route takes {days}: {schedule}")
+        if far := len(points) - sum(map(len, tours)):
+            monitor.warn(
+                f"{far:,} of the {len(points):,} points are beyond a day's reach. They stay in the "
+                "sample: label them from the desk, or they count as missing. If that seems many, "
+                "check HOME and MAP."
+            )
     visited = np.concatenate([np.empty(0, int), *tours])
     others = rng.permutation(np.setdiff1d(np.arange(len(pixels)), visited))
     rows = [*schedule.stops.rows]
@@ -184,17 +207,3 @@ def _routed(
         row.values.update({"stop_id": stop_id, "class": None, **design[index]})
     fields = {**STOP_FIELDS, "class": str, **DESIGN_FIELDS}
     return replace(schedule, stops=Table("Point", grid.crs, fields, rows))
-
-
-def _report(sample: ValidationSample, monitor: Monitor) -> None:
-    if sample.days:
-        monitor.info(
-            f"Visiting them takes {counted(sample.days, 'day')}: {sample.km:,.0f} km, and "
-            f"{sample.minutes / 60:,.1f} hours in all."
-        )
-    if sample.out_of_reach:
-        say = monitor.warn if sample.days else monitor.info
-        say(
-            f"{counted(sample.out_of_reach, 'point')} with no route: beyond a day's reach, or "
-            "without HOME. They stay in the sample. Label them from the desk, or they are missing."
-        )
