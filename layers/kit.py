@@ -70,8 +70,9 @@ def write_kit(handout: Handout, folder: Path) -> None:
             project.addMapLayer(layer, False)
             project.layerTreeRoot().addLayer(layer)
         project.writeProject.connect(lambda document: _add_canvas(document, handout, crs))
-        if not project.write(str(kit / f"{handout.name}.qgs")):
-            raise RuntimeError(project.error())
+        file = kit / f"{handout.name}.qgs"
+        if not (project.write(str(file)) and file.read_bytes().rstrip().endswith(b"</qgis>")):
+            raise RuntimeError(project.error() or "the project was cut short")
     finally:
         project.clear()
     for leftover in (*kit.glob("*_attachments.zip"), *kit.glob("*.aux.xml")):
