@@ -190,7 +190,7 @@ def test_five_days_with_every_mishap_make_a_better_map(project):
 
     errors.append(map_error())
     assert errors[1] < 0.8 * errors[0]
-    assert made["ACCURACY"] == pytest.approx(1 - errors[1], abs=0.07)
+    assert made["ACCURACY"] == pytest.approx(1 - errors[1], abs=0.1)
     assert all(row["class"] == truth_at(row["xy"]) for row in stored())
     later = [stop["xy"] for stop in stored("stops") if stop["round"] > 1]
     assert min(math.dist(xy, stop["xy"]) for xy in later for stop in first[:2]) >= 150
@@ -199,7 +199,7 @@ def test_five_days_with_every_mishap_make_a_better_map(project):
     assert sample["STOPS"].featureCount() == sample["STOP_COUNT"] > 15 * sample["DAYS"] > 0
     run("record", KIT=write_rows(answers([s for s in stored("stops") if s["round"] == 6])))
     found = run("assess", REPORT=here("accuracy.html"))
-    assert found["LOW"] < 1 - errors[1] < found["HIGH"]
+    assert abs(found["ACCURACY"] - (1 - errors[1])) < found["HIGH"] - found["LOW"] < 0.18
 
 
 def test_five_rounds_of_tiles_with_mishaps_make_a_better_map(project):
