@@ -1,5 +1,6 @@
 # Each target installs what it needs, QGIS included. Add QGIS=conda to use QGIS 3.44.
 RUN := scripts/with-qgis
+NEEDING_QGIS := processing season_in_qgis dock
 
 .PHONY: demo test test-api lint zip bench
 
@@ -10,7 +11,7 @@ test:
 	$(RUN) python -m pytest
 
 test-api:
-	QGIS=none $(RUN) python -m pytest --ignore tests/test_processing.py --ignore tests/test_season_in_qgis.py -k "not test_installed or python_api"
+	QGIS=none $(RUN) python -m pytest $(NEEDING_QGIS:%=--ignore tests/test_%.py) -k "not test_installed or python_api"
 
 lint:
 	$(RUN) ruff check .

@@ -37,7 +37,7 @@ from .values import from_qgis, python_type
 if TYPE_CHECKING:
     from .base import Algorithm
 
-SHAPES_ONLY = ("AREA", "BARRIERS", "TO_ACQUIRE")
+SHAPES_ONLY = ("AREA", "BARRIERS", "TO_ACQUIRE", "PLACES")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from qgis.core import QgsProcessingParameterBoolean
+
 from ..core import options
 from ..layers.rasters import style_entropy
 from . import parameters
@@ -51,6 +53,10 @@ class PlanAlgorithm(Algorithm):
                     "joint values each stop given the others. The rest are the published ones.",
                 ),
                 *shared(*SITE_FIELDS, "SHORTLIST", "KEEP_AWAY"),
+            ),
+            parameters.advanced(
+                QgsProcessingParameterBoolean("KEEP", "Keep the last plan's stops", False),
+                "Those of a campaign that are still open, as far as they fit. Others fill the day.",
             ),
             *shared("BY_GROUP", "REMEMBER", "COMPRESS"),
         ):

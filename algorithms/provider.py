@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QIcon
 from .base import icon
 from .exporting import ExportAlgorithm
 from .mapping import MapAlgorithm
+from .marking import MarkAlgorithm
 from .new_campaign import NewCampaignAlgorithm
 from .planning import PlanAlgorithm
 from .recording import RecordAlgorithm, UndoAlgorithm
@@ -25,6 +26,7 @@ ALGORITHMS = (
     NewCampaignAlgorithm,
     ExportAlgorithm,
     RecordAlgorithm,
+    MarkAlgorithm,
     UndoAlgorithm,
     ValidationSampleAlgorithm,
     AssessAlgorithm,

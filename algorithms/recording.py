@@ -11,6 +11,7 @@ from qgis.core import (
     QgsProcessingParameterBoolean,
     QgsProcessingParameterCrs,
     QgsProcessingParameterFile,
+    QgsProcessingParameterRasterLayer,
 )
 
 from ..core import options
@@ -32,6 +33,7 @@ FIGURES = {
     "CHANGED": "Share of the map that changed",
     "ACCURACY": "Estimated accuracy",
     "GAIN": "Gain expected of another day",
+    "STEP": "Step",
 }
 
 
@@ -90,6 +92,14 @@ class RecordAlgorithm(Algorithm):
                 "For a table with such columns. If not set, it is the campaign's.",
             ),
             *shared("ENCODING"),
+            advanced(
+                QgsProcessingParameterBoolean("REVIEW", "Compare with the map", True),
+                "It says what changed, and flags unlikely labels. That takes as long as a plan.",
+            ),
+            advanced(
+                QgsProcessingParameterRasterLayer("TRUTH", "Simulate from", None, True),
+                "For a trial: a class raster that answers the latest round, in place of a crew.",
+            ),
         ):
             self.addParameter(parameter)
         for name, title in FIGURES.items():
@@ -107,7 +117,7 @@ class RecordAlgorithm(Algorithm):
         from ..jobs import record
 
         given = arguments.all()
-        if ("kit" in given) == ("labels" in given):
+        if "kit" in given and "labels" in given:
             raise TruthTrailError("Give either a returned KIT or file, or a layer as LABELS.")
         given.setdefault("labels", given.pop("kit", None))
         made = record(**given)
@@ -125,9 +135,9 @@ class UndoAlgorithm(Algorithm):
     TITLE = "Undo a recording"
     TAGS = ("round", "withdraw", "revert", "labels")
     HELP = """
-        <p>Takes back a campaign's latest recording, or all those of a round. Its labels move to
-        the table <i>withdrawn</i>, and those that they replaced stand again. Its file can then be
-        corrected and recorded anew.</p>
+        <p>Takes back a campaign's latest recording or marking, or all the recordings of a round.
+        Their labels move to the table <i>withdrawn</i>, and those that they replaced stand again.
+        A file can then be corrected and recorded anew.</p>
         <p><b>Example.</b></p>
         <p><code>qgis_process run truthtrail:undo -- CAMPAIGN=season/season.gpkg</code></p>
     """
@@ -137,6 +147,8 @@ class UndoAlgorithm(Algorithm):
         self.addParameter(
             helped(whole_number("ROUND", "Round", None), "If not set, only the latest recording.")
         )
+        step = whole_number("STEP", "Step", None, 1)
+        self.addParameter(advanced(step, "One recording or marking, as the table rounds has it."))
         self.addOutput(QgsProcessingOutputNumber("WITHDRAWN", "Labels withdrawn"))
         self.addOutput(QgsProcessingOutputNumber("RESTORED", "Labels restored"))
 

@@ -32,3 +32,4 @@ SENSING_ROUNDS, SENSING_TRIALS, RANDOM_TILES = 100, 20, "2,4,8"
 
 # Marks a style file as ours, so that it goes with the output that it describes. Others stay.
 STYLE_MARK = "truthtrail/style"
+PROJECT_ENTRY = "truthtrail", "campaign"  # where a project keeps the path of its campaign

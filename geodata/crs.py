@@ -107,8 +107,8 @@ class Frame:
         try:
             given = np.array(point, float).reshape(1, 2)
         except (TypeError, ValueError):
-            what = "missing" if point is None else repr(point)
-            raise TruthTrailError(f"{name} is {what}. Give a point: its x and its y.") from None
+            what = "missing. Give a point" if point is None else f"{point!r}. Give it as (x, y)"
+            raise TruthTrailError(f"{name} is {what}.") from None
         points = self.adopt(given, str(crs or self.crs))
         if not self.is_on_earth(points):
             raise TruthTrailError(

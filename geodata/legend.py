@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import colorsys
+import json
 import re
 import unicodedata
 from collections import Counter
@@ -45,6 +46,11 @@ class Legend(NamedTuple):
     def value(self, index: int) -> int | str:
         """A class as the labels give it."""
         return self.classes[index].code if self.is_numeric else self.classes[index].name
+
+    def as_json(self, shares: np.ndarray) -> str:
+        """A place's probabilities by the names of their classes."""
+        names = (entry.name for entry in self.classes)
+        return json.dumps({name: round(float(share), 3) for name, share in zip(names, shares)})
 
 
 def read_classes(

@@ -48,8 +48,10 @@ def read_roads(
     return roads, [vector.features[line.feature].id for line, _ in travelled]
 
 
-def read_barriers(vector: Vector, ground: Ground, monitor: Monitor) -> Barriers:
-    parts = _on_the_ground(vector, f"BARRIERS {vector.name!r}", (LINE, POLYGON), ground, monitor)
+def read_barriers(layers: list[Vector], ground: Ground, monitor: Monitor) -> Barriers:
+    parts = []
+    for each in layers:
+        parts += _on_the_ground(each, f"BARRIERS {each.name!r}", (LINE, POLYGON), ground, monitor)
     return Barriers(
         [part.rings[0] for part in parts if not part.is_polygon],
         [part.rings for part in parts if part.is_polygon],

@@ -10,6 +10,8 @@ from .routing import Route, route
 from .season.assessment import assess
 from .season.assessment_report import Assessment
 from .season.exporting import Export, export
+from .season.marking import Marking, mark
+from .season.overview import Overview, overview
 from .season.recording import Recording, record
 from .season.starting import NewCampaign, new_campaign
 from .season.undoing import Undoing, undo
@@ -26,8 +28,10 @@ __all__ = [
     "Feature",
     "Features",
     "Map",
+    "Marking",
     "Monitor",
     "NewCampaign",
+    "Overview",
     "Plan",
     "Raster",
     "Recording",
@@ -45,7 +49,9 @@ __all__ = [
     "export",
     "features",
     "make_map",
+    "mark",
     "new_campaign",
+    "overview",
     "plan",
     "record",
     "route",

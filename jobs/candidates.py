@@ -57,7 +57,7 @@ def given_sites(
     found = found.subset(np.argsort(~sites.is_required, kind="stable"))
     is_first = (turns(found.pixels) == 0) | found.sites.is_required
     found = found.subset(is_first & (found.pixels >= 0))
-    found = found.subset(grid.sampled(_openness(study), found.pixels))
+    found = found.subset(are_open(study, found.pixels))
     if closed := len(sites.ids) - len(found.pixels):
         monitor.info(
             f"{shapes.title}: skipped {counted(closed, 'site')} outside the image or AREA, "
@@ -66,6 +66,10 @@ def given_sites(
     is_far = ~reach.holds(*np.divmod(found.pixels, grid.width))
     keys = shuffle_keys(found.pixels, study.seed), is_far, ~found.sites.is_required
     return found.subset(np.lexsort(keys)[:MOST_CANDIDATES])
+
+
+def are_open(study: Study, pixels: np.ndarray) -> np.ndarray:
+    return study.grid.sampled(_openness(study), pixels)
 
 
 def _openness(study: Study) -> Callable[[Window], np.ndarray]:

@@ -24,9 +24,10 @@ from ..geodata.legend import Legend, MapClass
 from ..geodata.outputs import Outputs
 from ..geodata.sources import ALL_FIELDS, ImageSource, PathLike, VectorSource
 from ..geodata.vectors import Shapes, place
-from .candidates import given_sites, open_pixels, pixels_near
+from .candidates import Candidates, given_sites, open_pixels, pixels_near
 from .rendering import render
 from .season.season import open_inputs
+from .season.wishes import Wishes
 from .settings import taken
 from .sites import Sites, read_sites, report_out_of_reach, share_out_required
 from .study import Study, Training, open_study, read_input
@@ -76,6 +77,7 @@ def plan(
     *,
     campaign: PathLike | None = None,
     remember: bool = False,
+    keep: bool = False,
     stops: PathLike | None = None,
     route: PathLike | None = None,
     entropy: PathLike | None = None,
@@ -92,7 +94,9 @@ def plan(
     given = {"image": image, "labels": labels, "class_field": class_field, **settings}
 
     targets = {"STOPS": stops, "ROUTE": route, "ENTROPY": entropy}
-    made = in_turn(lambda: _plan(campaign, given, remember, targets, compress, workers, monitor))
+    made = in_turn(
+        lambda: _plan(campaign, given, remember, keep, targets, compress, workers, monitor)
+    )
     monitor.info(f"Round {made.round}: {made}" if made.round else str(made))
     return made
 
@@ -101,6 +105,7 @@ def _plan(
     campaign: PathLike | None,
     given: dict[str, Any],
     remember: bool,
+    keep: bool,
     targets: dict[str, PathLike | None],
     compress: bool,
     workers: int | Executor | None,
@@ -122,7 +127,13 @@ def _plan(
                 study = replace(study, closed=season.closed_ground(grid, choosing.keep_away))
             strategy = strategy_for(choosing.strategy, choosing.shortlist)
             schedule, classifier, legend = _choose(
-                study, trip, sites, learner, strategy, monitor.part(0.05, planned)
+                study,
+                trip,
+                sites,
+                Wishes.of(season, study, keep),
+                learner,
+                strategy,
+                monitor.part(0.05, planned),
             )
             if classifier:
                 render(study, classifier, legend, rasters, compress, monitor.part(planned, 1))
@@ -139,11 +150,14 @@ def _choose(
     study: Study,
     trip: Trip,
     given: tuple[Sites, Shapes] | None,
+    wishes: Wishes,
     learner: Learner,
     strategy: Strategy,
     monitor: Monitor,
 ) -> tuple[Schedule, Classifier | None, Legend]:
-    training, targets, sites, features = _survey(study, trip, given, monitor.part(0, 0.5))
+    training, targets, (pixels, sites), features = _survey(
+        study, trip, given, wishes, monitor.part(0, 0.5)
+    )
     knowledge = Knowledge(training.space, training.examples, learner, study.seed)
     if not knowledge.classifier:
         monitor.info("With fewer than two classes known, the day covers the scene's variety.")
@@ -155,6 +169,7 @@ def _choose(
         monitor.info(f"{far:.0%} of the candidate stops are out of a day's reach.")
     count = trip.travel.days * trip.travel.crews
     days = share_out_required(day, sites, count, rng, monitor.part(0.7, 0.7))
+    days = wishes.granted(days, pixels, rng, monitor.part(0.7, 0.7))
     situation = Situation(knowledge, day, features, targets, rng, monitor.part(0.7, 1))
     tours, values = zip(*plan_days(strategy, situation, days))
 
@@ -162,13 +177,18 @@ def _choose(
     columns: Columns = {"value": (float, np.concatenate(values).tolist())}
     columns.update(_predictions(knowledge.classifier, training.legend, features[:, chosen]))
     if given:
-        columns["site_id"] = (int, sites.ids[chosen].tolist())
-    return trip.schedule(day, sites.points, tours, columns), knowledge.classifier, training.legend
+        columns["site_id"] = (int, [None if i == -1 else i for i in sites.ids[chosen].tolist()])
+    schedule = trip.schedule(day, sites.points, tours, columns)
+    if knowledge.classifier:  # for a campaign to keep
+        shares = knowledge.classifier.probabilities(features[:, chosen])
+        for row, own in zip(schedule.stops.rows, shares.T):
+            row.values["shares"] = training.legend.as_json(own)
+    return schedule, knowledge.classifier, training.legend
 
 
 def _survey(
-    study: Study, trip: Trip, given: tuple[Sites, Shapes] | None, monitor: Monitor
-) -> tuple[Training, np.ndarray, Sites, np.ndarray]:
+    study: Study, trip: Trip, given: tuple[Sites, Shapes] | None, wishes: Wishes, monitor: Monitor
+) -> tuple[Training, np.ndarray, Candidates, np.ndarray]:
     """The training data, the targets' features, and the candidate sites with theirs."""
     anywhere, reach = open_pixels(study, study.window, monitor.part(0, 0.2)), trip.reach(study.grid)
     if given:
@@ -176,6 +196,7 @@ def _survey(
     else:
         found = pixels_near(study, reach, anywhere, monitor.part(0.2, 0.3))
         found = found.subset(trip.handiest(found.sites.points, study.seed))
+    found = wishes.joined(found)
     pixels = [anywhere[:MOST_TARGETS], found.pixels]
     training, (targets, features) = study.describe(pixels, monitor.part(0.3, 1))
     has_data = ~np.isnan(features[0])
@@ -190,7 +211,7 @@ def _survey(
             f"The must-visit sites {listed(left)} are left out: they are labelled already, on "
             "nodata, or outside the image or AREA."
         )
-    return training, targets, sites, features[:, has_data]
+    return training, targets, found.subset(has_data), features[:, has_data]
 
 
 def _predictions(classifier: Classifier | None, legend: Legend, features: np.ndarray) -> Columns:

@@ -19,7 +19,7 @@ from ..geodata.elevation import read_elevation
 from ..geodata.image import open_image
 from ..geodata.outputs import Outputs
 from ..geodata.roads import RoadRules, read_barriers, read_roads
-from ..geodata.sources import ALL_FIELDS, ImageSource, LayerPath, VectorSource
+from ..geodata.sources import ALL_FIELDS, ImageSource, LayerPath, Vector, VectorSource
 from .study import read_input
 
 MOST_TOURS = 200
@@ -47,6 +47,7 @@ class Travel:
     dem: ImageSource | None = None
     max_slope: float = options.SLOPE_DEGREES
     barriers: VectorSource | None = None
+    no_go: Vector | None = None  # a campaign's own barriers
     travel: TravelModel | None = None  # the caller's own, in place of straight lines
 
     def __post_init__(self) -> None:
@@ -66,7 +67,7 @@ class Travel:
 
     @property
     def has_layers(self) -> bool:
-        return any(layer is not None for layer in (self.roads, self.dem, self.barriers))
+        return any(layer is not None for layer in (self.roads, self.dem, self.barriers, self.no_go))
 
 
 class Country:
@@ -80,9 +81,11 @@ class Country:
             rules = RoadRules(travel.speed_field, travel.oneway_field, travel.road_speed)
             vector = read_input("ROADS", travel.roads, outputs, ALL_FIELDS)
             self.roads, _ = read_roads(vector, rules, ground, monitor)
-        if travel.barriers is not None:
-            vector = read_input("BARRIERS", travel.barriers, outputs)
-            barriers = read_barriers(vector, ground, monitor)
+        layers = (
+            [] if travel.barriers is None else [read_input("BARRIERS", travel.barriers, outputs)]
+        )
+        if layers := [*layers, *filter(None, [travel.no_go])]:
+            barriers = read_barriers(layers, ground, monitor)
         if travel.dem is not None:
             self._dem = outputs.enter_context(closing(open_image(travel.dem, monitor)))
             outputs.protect("DEM", map(LayerPath, self._dem.files))

@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = ("algorithms", "core", "geodata", "jobs", "layers", "ui")
 PATTERNS = (
     *("__init__.py", "plugin.py", "metadata.txt", "resources.qrc", "LICENSE", "*.md"),
-    *("docs/*", "icons/*.svg", "sample/*.tif", "sample/*.gpkg", "sample/*.md"),
+    *("docs/*", "icons/*.svg", "i18n/*.qm", "sample/*.tif", "sample/*.gpkg", "sample/*.md"),
     *(f"{package}/**/*.py" for package in PACKAGES),
 )
 

@@ -1,21 +1,11 @@
 """Runs inside the QGIS desktop: uses the plugin as an analyst would, and notes what it sees."""
 
-import faulthandler
-import json
-import os
-import sys
-import traceback
-from pathlib import Path
-
+from desktop import play, seen, window
 from qgis import utils
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProject
 from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAction, QApplication, QToolBar
-
-window = utils.iface.mainWindow()
-seen = {"errors": []}
-sys.excepthook = lambda *error: seen["errors"].append("".join(traceback.format_exception(*error)))
 
 
 def traces():
@@ -55,7 +45,6 @@ def run_dialog(title, **values):
 
 
 def session():
-    window.resize(1400, 900)
     seen["loaded"] = traces()
     choose("Add the sample layers")
     labels = QgsProject.instance().mapLayersByName("Sample labels")[0].id()
@@ -76,14 +65,4 @@ def session():
     seen["layers"] = {layer.name(): layer.renderer().type() for layer in layers}
 
 
-def main():
-    try:
-        session()
-    except Exception:  # noqa: BLE001 - the test that started QGIS reports it
-        seen["errors"].append(traceback.format_exc())
-    Path("seen.json").write_text(json.dumps(seen))
-    os._exit(0)
-
-
-faulthandler.dump_traceback_later(100, exit=True, file=sys.__stderr__)  # shows where it hung
-QTimer.singleShot(500, main)
+play(session)

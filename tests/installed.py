@@ -41,12 +41,19 @@ class Profile:
         arguments = [f"{name}={value}" for name, value in parameters.items()]
         return self._run([program, "run", f"truthtrail:{algorithm}", "--", *arguments])
 
-    def desktop(self, script: Path):
-        screen = ["xvfb-run", "-a", "-s", "-screen 0 1500x950x24", "env", "QT_QPA_PLATFORM=xcb"]
+    def desktop(self, script: Path, *arguments: str, screen="1500x950"):
+        """The script finds the arguments in SCRIPT_ARGUMENTS, and may import its neighbours."""
+        display = ["xvfb-run", "-a", "-s", f"-screen 0 {screen}x24", "env", "QT_QPA_PLATFORM=xcb"]
+        path = os.pathsep.join([self.environment["PYTHONPATH"], str(Path(__file__).parent)])
+        display += [
+            f"PYTHONPATH={path}",
+            f"SCRIPT_ARGUMENTS={' '.join(arguments)}",
+            f"HOME={self.folder}",
+        ]
         options = ["--nologo", "--noversioncheck", "--profiles-path", self.folder, "--code", script]
-        return self._run([*screen, "qgis", *options])
+        return self._run([*display, "qgis", *options])
 
     def _run(self, command):
         return subprocess.run(
-            command, env=self.environment, capture_output=True, text=True, timeout=120
+            command, env=self.environment, capture_output=True, text=True, timeout=170
         )

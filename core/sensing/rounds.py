@@ -63,18 +63,20 @@ class Eve:
     def to_label(self, count: int) -> np.ndarray:
         return self.pool.acquired[self.round.label(count)]
 
-    def predictions(self, sites: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def predictions(self) -> tuple[np.ndarray, np.ndarray]:
         """Each site's class and entropy: by its label, its features, or else its surroundings."""
         belief = self.belief
 
         def read(shares: np.ndarray) -> np.ndarray:
             return np.array([shares[: self.pool.class_count].argmax(axis=0), entropy(shares)])
 
-        places = self.pool.terrain if sites is None else self.pool.terrain.at(sites)
-        found = in_pieces(lambda some: read(belief.nearby(some)), places, self._monitor)
-        if sites is None:
-            found[:, belief.witnesses] = read(belief.testimony)
-        else:
-            _, asked, known = np.intersect1d(sites, belief.witnesses, return_indices=True)
-            found[:, asked] = read(belief.testimony)[:, known]
+        found = in_pieces(lambda p: read(belief.nearby(p)), self.pool.terrain, self._monitor)
+        found[:, belief.witnesses] = read(belief.testimony)
         return found[0].astype(int), found[1]
+
+    def shares(self, sites: np.ndarray) -> np.ndarray:
+        """The (classes, sites) probabilities behind the predictions for a few sites."""
+        shares = self.belief.nearby(self.pool.terrain.at(sites))
+        _, asked, known = np.intersect1d(sites, self.belief.witnesses, return_indices=True)
+        shares[:, asked] = self.belief.testimony[:, known]
+        return shares[: self.pool.class_count]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .reports import Report
 
 MIXED, UNSURE, UNREACHABLE, SKIPPED = "mixed", "unsure", "unreachable", "skipped"
+REJECTED = "rejected"  # at the desk, before anyone set out
 # What crews write in place of a class.
 NO_CLASS = {
     word: meaning
@@ -25,6 +26,7 @@ NO_CLASS = {
         UNREACHABLE: "unreachable, could not reach, couldn't reach, can't reach, cannot reach, "
         "not reached, no access, inaccessible",
         SKIPPED: "skipped, skip, not visited",
+        REJECTED: "rejected",
     }.items()
     for word in words.split(", ")
 }

@@ -127,6 +127,13 @@ class Campaign:
 
         return _patiently(read)
 
+    def count(self, table: str) -> int:
+        def read() -> int:
+            with self._reading() as package:
+                return int(package.GetLayerByName(table).GetFeatureCount())
+
+        return _patiently(read)
+
     def tiles(self) -> list[Tile]:
         return [
             Tile(row["uuid"], row["wkb"] or b"", _features(row["features"]))

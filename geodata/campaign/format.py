@@ -48,12 +48,14 @@ FORMATS: dict[int, dict[str, Schema]] = {
             TOUR
             | _named(stop_id=int, seq=int, arrive_min=float, value=float, predicted=str)
             | _named(entropy=float, site_id=int, stratum=str, str_code=int, pixel_ha=float)
-            | _named(x=float, y=float),
+            | _named(x=float, y=float, shares=str),
             ogr.wkbPoint,
         ),
         "routes": Schema(
             TOUR | _named(leg=int, mode=str, km=float, minutes=float), ogr.wkbLineString
         ),
+        "pins": Schema(_named(uuid=str, step=int), ogr.wkbPoint),
+        "no_go": Schema(_named(uuid=str, step=int), ogr.wkbPolygon),
         "strata": Schema(
             _named(uuid=str, round=int, code=int, name=str, pixels=int, hectares=float, points=int)
         ),

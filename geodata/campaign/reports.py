@@ -17,7 +17,7 @@ from .file import Campaign, Change, new_key
 from .format import SHELVES
 from .rows import Move, Record
 
-VISITED, SEEN, DESK = "visited", "seen", "desk"
+VISITED, SEEN, DESK, SIMULATED = "visited", "seen", "desk", "simulated"
 
 
 @dataclass(frozen=True)

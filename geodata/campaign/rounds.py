@@ -15,7 +15,8 @@ from .file import Campaign, Change, new_key, now
 from .format import TABLES
 from .rows import Record
 
-START, PLAN, SENSE, SAMPLE, RECORD, MAP = "start", "plan", "sense", "sample", "record", "map"
+START, RECORD, MARK, MAP = "start", "record", "mark", "map"
+PLAN, SENSE, SAMPLE = "plan", "sense", "sample"
 ROUND_MAKERS = (PLAN, SENSE, SAMPLE)
 
 
@@ -59,6 +60,9 @@ class History:
 
     def is_of_sample(self, stop: Record | None) -> bool:
         return stop is not None and self.actions[stop["round"]] == SAMPLE
+
+    def latest(self, action: str) -> int | None:
+        return max((number for number, own in self.actions.items() if own == action), default=None)
 
     def chosen(self, number: int | None, actions: tuple[str, ...], noun: str, remedy: str) -> int:
         """The round of this number, or else the latest, among those of some kinds."""

@@ -14,7 +14,7 @@ from osgeo import ogr
 
 from ...core.errors import TruthTrailError, listed
 from ..campaign.classes import UNSURE
-from ..campaign.reports import DESK, SEEN, VISITED
+from ..campaign.reports import DESK, SEEN, SIMULATED, VISITED
 from ..crs import LONGITUDE_LATITUDE, Frame, Transform, as_text, spatial_reference
 from ..fields import NO, YES
 from ..polygons import inner_point, polygon_wkb
@@ -32,6 +32,7 @@ WAYS = {
     **dict.fromkeys(("visited", "visit", "onsite", "field"), VISITED),
     **dict.fromkeys(("seen", "seenfromadistance", "fromadistance", "fromtheroad"), SEEN),
     **dict.fromkeys(("desk", "fromthedesk", "office", "imagery"), DESK),
+    SIMULATED: SIMULATED,
 }
 DITTOS = ('"', "''", "\N{DITTO MARK}", "ditto", "same", "as above", "same as above")
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...geodata.campaign.classes import SKIPPED, UNREACHABLE, UNSURE, Classes
+from ...geodata.campaign.classes import REJECTED, SKIPPED, UNREACHABLE, UNSURE, Classes
 from ...geodata.campaign.reports import DESK, SEEN, VISITED, Report, by_target
 from ...geodata.campaign.rounds import PLAN, History
 from ...geodata.campaign.rows import Record
@@ -83,12 +83,12 @@ class Intake:
             report = replace(report, note="; ".join(filter(None, [entry.answer, report.note])))
         if not (answer or entry.is_unreached):
             answer = SKIPPED if found.stop else UNSURE
-        is_missed = self.classes.meaning(answer) in (SKIPPED, UNREACHABLE)
+        is_missed = self.classes.meaning(answer) in (SKIPPED, UNREACHABLE, REJECTED)
         if answer and not is_missed:
             yield replace(report, answer=answer)
         if is_missed or entry.is_unreached:
             answer = UNREACHABLE if entry.is_unreached else answer
-            yield replace(self._report(found), answer=answer, shelf="missed", how=None)
+            yield replace(self._report(found), answer=answer, shelf="missed")
 
     def _report(self, found: Match) -> Report:
         entry, stop, manner = found.entry, found.stop, self.manner
@@ -151,7 +151,11 @@ class Intake:
     def _skipped(self, versions: dict[str, list[Report]]) -> list[Report]:
         """The stops of which nothing was said, on the days that have begun."""
         stops = [s for s in self.history.stops if self.history.actions[s["round"]] == PLAN]
-        in_the_field = {report.stop_id for report in self.new if report.how != DESK}
+        in_the_field = {
+            report.stop_id
+            for report in self.new
+            if report.how != DESK and report.answer != REJECTED
+        }
         begun = {_tour(stop) for stop in stops if stop["stop_id"] in in_the_field}
         return [
             Report(

@@ -122,7 +122,7 @@ class _Stops:
                 and self._ruler.between(visits[index].point, each.entry.point) <= near
             ):
                 assign(each, history.by_id[visits[index].stop_id])
-        latest = max((n for n, action in history.actions.items() if action == PLAN), default=None)
+        latest = history.latest(PLAN)
         taken = labelled | {each.target for each in sheet}
         due = [s for s in history.stops if s["round"] == latest and s["target"] not in taken]
         for stops in (due, history.sample_stops):

@@ -20,13 +20,15 @@ from ...geodata.outputs import Outputs
 from ...geodata.returns.delivery import Delivery, delivered
 from ...geodata.returns.entries import Entry, read_entries
 from ...geodata.returns.photos import keep_photos
-from ...geodata.sources import PathLike, VectorSource
+from ...geodata.sources import ImageSource, PathLike, VectorSource
 from ..settings import taken
 from ..study import Inputs, open_study
 from .intake import Intake, Manner, has_news
 from .matching import match
 from .receipt import Receipt, flagged, receipt_of
-from .review import QUIET, Outlook, Review, review
+from .rehearsal import simulated_answers
+from .review import QUIET, Outlook, Review
+from .review import review as review_map
 from .season import Season
 
 SPOILED = "it is on or beside a validation point, so it is not trained on"
@@ -35,13 +37,16 @@ SPOILED = "it is on or beside a validation point, so it is not trained on"
 @dataclass(frozen=True)
 class Recording(Receipt):
     outlook: Outlook
+    step: int | None  # by which `undo` takes it back; None if nothing was new
 
 
 def record(
     campaign: PathLike,
-    labels: VectorSource,
+    labels: VectorSource | None = None,
     class_field: str | None = None,
     *,
+    truth: ImageSource | None = None,
+    review: bool = True,
     who: str | None = None,
     how: str | None = None,
     moved: bool = False,
@@ -60,17 +65,20 @@ def record(
     require_number("NEAR", near, 0, 10_000)
     if how is not None:
         look_up("HOW", how, dict.fromkeys(options.WAYS))
+    if (labels is None) == (truth is None):
+        raise TruthTrailError("Give one thing to record: a returned KIT or file, LABELS, or TRUTH.")
     manner = Manner(who or None, how, overrule)
 
     def attempt() -> Recording:
         season = Season.open(campaign, Outputs())
-        with delivered(labels, class_field, encoding, season.classes) as delivery:
+        source = labels if truth is None else simulated_answers(season, truth, monitor)
+        with delivered(source or "", class_field, encoding, season.classes) as delivery:
             entries = [
                 replace(entry, is_moved=entry.is_moved or moved)
                 for sheet in delivery.sheets
                 for entry in read_entries(sheet, class_field, crs or "", season.ruler.frame)
             ]
-            return _record(season, delivery, entries, manner, near, workers, monitor)
+            return _record(season, delivery, entries, manner, near, review, workers, monitor)
 
     recording = in_turn(attempt)
     recording.tell(monitor)
@@ -85,6 +93,7 @@ def _record(
     entries: list[Entry],
     manner: Manner,
     near: float,
+    is_reviewed: bool,
     workers: int | Executor | None,
     monitor: Monitor,
 ) -> Recording:
@@ -105,7 +114,9 @@ def _record(
     place = partial(settle, targets=targets, undone=history.undone)
     after = place([*every, *intake.new], change=Change())
     classes = season.classes.extended((r.answer for r in after if r.is_label), title)
-    found = _review(season, classes, after, intake.new, workers, monitor.part(0.1, 0.95))
+    found = _review(
+        season, classes, after, intake.new * is_reviewed, workers, monitor.part(0.1, 0.95)
+    )
     _refuse_strays(intake.new, found, title)
     doubts = found.doubts | dict.fromkeys(season.spoiled(intake.new), SPOILED)
     intake.new = flagged(intake.new, after, season.classes, doubts)
@@ -123,7 +134,9 @@ def _record(
     photos = [*delivery.pictures, *(photo for entry in news for photo in entry.photos)]
     receipt = replace(receipt, photos=keep_photos(photos, campaign.path))
     campaign.save(change)
-    return Recording(**vars(receipt), outlook=found.outlook)
+    return Recording(
+        **vars(receipt), outlook=found.outlook, step=history.next_step if intake.new else None
+    )
 
 
 def _review(
@@ -141,7 +154,7 @@ def _review(
         inputs = taken(Inputs, season.completed({}, Inputs))
         quiet = replace(monitor.part(0, 0.1), info=QUIET.info, warn=QUIET.warn)
         with open_study(inputs, Outputs(), workers, quiet) as study:
-            return review(season, study, classes, after, new, monitor.part(0.1, 1))
+            return review_map(season, study, classes, after, new, monitor.part(0.1, 1))
     except TruthTrailError as error:
         monitor.warn(f"The labels are not checked against the map. {error}")
         return Review()

@@ -27,6 +27,7 @@ from ...geodata.polygons import are_within, polygon_wkb
 from ...geodata.sources import Feature, PathLike, Vector
 from ..settings import completed, remember, taken
 from ..study import Inputs
+from ..travel import Travel
 from ..trip import Schedule
 
 FIELD, TILES = "field", "tiles"
@@ -80,7 +81,11 @@ class Season:
         return replace(inputs, labels=vector, legend=legend)
 
     def completed(self, given: dict[str, Any], *groups: type) -> dict[str, Any]:
-        return completed(self.campaign, given, *groups)
+        settings = completed(self.campaign, given, *groups)
+        if Travel in groups and (rows := self.campaign.rows("no_go")):
+            features = [Feature(row["fid"], row["wkb"]) for row in rows]
+            settings["no_go"] = Vector("no-go areas", self.campaign.crs, features)
+        return settings
 
     def new_round(self, action: str, schedule: Schedule) -> Change:
         """Number a schedule's stops, and make the change that stores it."""
@@ -156,6 +161,7 @@ class Season:
         reports = [each for each in self.reports if np.isfinite(each.point).all()]
         shapes = [shape_of(each) for each in reports if not self.classes.find(each.answer)]
         shapes += [polygon_wkb([r.point + keep_away * disc]) for r in reports if not r.is_label]
+        shapes += [row["wkb"] for row in self.campaign.rows("no_go")]
         stops = self.history.sample_stops
         shapes += [polygon_wkb([point_of(stop["wkb"]) + _beside(stop) * disc]) for stop in stops]
         features = list(map(Feature, range(len(shapes)), shapes))

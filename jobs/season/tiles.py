@@ -81,13 +81,16 @@ def new_round(
         for seq, site in enumerate(sites.ids[to_label].tolist(), 1)
     ]
     if legend.classes and len(to_label):
-        for row, index in zip(rows, eve.predictions(to_label)[0]):
-            row.values["predicted"] = legend.classes[index].name
+        for row, shares in zip(rows, eve.shares(to_label).T):
+            row.values["predicted"] = legend.classes[shares.argmax()].name
+            row.values["shares"] = legend.as_json(shares)
     stops, route = Table("Point", campaign.crs, {}, rows), Table("LineString", campaign.crs, {}, [])
     change = season.new_round(SENSE, Schedule(stops, route, 0, 0))
     if legend.classes:
         probes = np.argsort(shuffle_keys(sites.ids, 0))[:PROBES]
-        codes = np.array([entry.code for entry in legend.classes])[eve.predictions(probes)[0]]
+        codes = np.array([entry.code for entry in legend.classes])[
+            eve.shares(probes).argmax(axis=0)
+        ]
         if len(campaign.arrays.get(PROBED, ())) == len(codes):
             share = change.added["rounds"][0]["changed"] = changed(campaign.arrays[PROBED], codes)
             monitor.info(f"Since the last round, the map changed at {share:.1%} of the sites.")

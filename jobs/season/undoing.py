@@ -1,4 +1,4 @@
-"""The job `undo`: a recording is taken back, and nothing is deleted."""
+"""The job `undo`: a recording is taken back, and no label is deleted."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from ...core.errors import TruthTrailError, counted, listed
 from ...core.progress import LOGGING, Monitor
 from ...geodata.campaign.file import Change, in_turn
 from ...geodata.campaign.reports import settle
-from ...geodata.campaign.rounds import RECORD
+from ...geodata.campaign.rounds import MARK, RECORD
 from ...geodata.outputs import Outputs
 from ...geodata.sources import PathLike
 from .season import Season
@@ -21,22 +21,32 @@ class Undoing:
     restored: int  # labels that those had replaced
 
 
-def undo(campaign: PathLike, round: int | None = None, *, monitor: Monitor = LOGGING) -> Undoing:  # noqa: A002
-    """Take back the latest recording, or all those of a round. Their files can be recorded anew."""
-    done = in_turn(lambda: _undo(Season.open(campaign, Outputs()), round))
+def undo(
+    campaign: PathLike,
+    round: int | None = None,  # noqa: A002
+    *,
+    step: int | None = None,
+    monitor: Monitor = LOGGING,
+) -> Undoing:
+    """Take back the latest recording or marking, one `step`, or all the recordings of a round.
+
+    Their files can be recorded anew.
+    """
+    done = in_turn(lambda: _undo(Season.open(campaign, Outputs()), round, step))
     monitor.info(
-        f"Undid the recording of {listed(done.sources)}: {counted(done.withdrawn, 'label')} "
-        f"withdrawn, and {done.restored:,} restored."
+        f"Undid {listed(done.sources)}: {counted(done.withdrawn, 'label')} withdrawn, and "
+        f"{done.restored:,} restored."
     )
     return done
 
 
-def _undo(season: Season, number: int | None) -> Undoing:
+def _undo(season: Season, number: int | None, step: int | None) -> Undoing:
     history, change = season.history, Change()
-    steps = [row for row in history.steps if row["action"] == RECORD and not row["undone"]]
-    steps = steps[-1:] if number is None else [row for row in steps if row["round"] == number]
-    if not steps:
-        which = "" if number is None else f" in round {number}"
+    steps = [row for row in history.steps if row["action"] in (RECORD, MARK) and not row["undone"]]
+    steps = [row for row in steps if step in (None, row["step"])]
+    of_round = [row for row in steps if (row["round"], row["action"]) == (number, RECORD)]
+    if not (steps := steps[-1:] if number is None else of_round):
+        which = f" in round {number}" * (number is not None) + f" at step {step}" * bool(step)
         raise TruthTrailError(f"{season.title} has no recording{which} that is not undone.")
     undone = {row["step"] for row in steps}
     every = season.all_reports
@@ -47,6 +57,8 @@ def _undo(season: Season, number: int | None) -> Undoing:
     )
     classes.update(season.campaign, history, after, change)
     change.updated["rounds"] += [{"uuid": row["uuid"], "undone": True} for row in steps]
+    for table in ("pins", "no_go"):
+        change.removed[table] += [r for r in season.campaign.rows(table) if r["step"] in undone]
     season.campaign.save(change)
     moves = [(move.source, move.target) for move in change.moves]
     withdrawn, restored = (

@@ -1,0 +1,188 @@
+"""The page on which tiles are labelled, while the next are chosen and acquired."""
+
+from __future__ import annotations
+
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import Qgis, QgsRasterLayer, QgsVectorLayer
+from qgis.gui import QgsFieldComboBox
+from qgis.PyQt.QtWidgets import QLineEdit
+
+from ..core import options
+from . import field_days
+from .group import Wanted
+from .session import Session
+from .stepper import Stepper
+from .widgets import (
+    LAYERS,
+    button,
+    column,
+    detached,
+    fill,
+    folded,
+    form,
+    layer_box,
+    narrow,
+    number,
+    strong,
+    text,
+)
+from .words import tr
+from .worker import Run
+
+if TYPE_CHECKING:
+    from ..jobs.season.overview import Stop
+
+AHEAD = 3  # tiles that wait behind the one that is shown
+
+
+class TilesPage(Stepper):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._since_round = 0  # answers
+        self._order = ""  # the file of the tiles that wait to be bought
+        self._image = layer_box("tile image", LAYERS.RasterLayer, optional=False)
+        self._size = number("tile size", 250, 0.1, 1e6, 1, tr("m"))
+        self._names = QLineEdit(
+            objectName="tile classes", placeholderText=tr("forest, water, crops")
+        )
+        self._sites = layer_box("sites", LAYERS.PointLayer | LAYERS.PolygonLayer)
+        self._price, self._network = (
+            narrow(QgsFieldComboBox()),
+            QLineEdit(placeholderText="timm/resnet18.a1_in1k"),
+        )
+        self._price.setObjectName("price")
+        self._price.setAllowEmptyFieldName(True)
+        self._sites.layerChanged.connect(self._price.setLayer)
+        more = form(
+            (tr("Own tiles"), self._sites),
+            (tr("Price field"), self._price),
+            (tr("Network"), self._network),
+        )
+        self._start = column(
+            text(
+                tr("When imagery costs money or time, only the tiles that teach most are acquired.")
+            ),
+            form(
+                (tr("Image"), self._image),
+                (tr("Tile size"), self._size),
+                (tr("Classes"), self._names),
+            ),
+            folded(tr("Own tiles, prices and network"), more),
+            strong(button("start tiles", tr("Start a campaign of tiles"), self._begin)),
+        )
+        self._buy = strong(button("acquire", "", self._acquire))
+        self._more = button("more tiles", tr("Choose more tiles"), self.choose)
+        hint = text(tr("Look at the tile in yellow, and press the key of its class."))
+        self._body = column(hint, self.header, self.pad, self.undo_button, self._buy, self._more)
+        fill(self, self._start, self._body)
+        session.switched.connect(lambda: self._set_order("", 0, 0))
+        session.worker.changed.connect(self.display)
+        self._set_order("", 0, 0)
+
+    def take_stops(self, stops: list[Stop]) -> None:
+        """Those up to the one that is shown stay. The latest round says what comes next."""
+        overview = self.session.overview
+        if overview is None or not overview.has_tiles or overview.is_sample:
+            return
+        ends = [i for i, each in enumerate(self.stops) if i == self.index or self.answer_of(each)]
+        seen = self.stops[: max(ends, default=-1) + 1]
+        ids = {each.site_id for each in seen}
+        was_waiting = self.index == len(self.stops) - 1 and bool(self.answer_of(self.stop))
+        self.stops = [*seen, *(s for s in stops if s.site_id not in ids and not self.answer_of(s))]
+        if was_waiting and len(self.stops) > len(seen):
+            self.index = len(seen)
+
+    def display(self) -> None:
+        super().display()
+        overview, is_busy = self.session.overview, self.session.worker.current is not None
+        is_open = overview is not None and overview.has_tiles
+        self._start.setVisible(not is_open)
+        self._body.setVisible(is_open)
+        waiting = sum(not self.answer_of(each) for each in self.stops)
+        self._more.setVisible(not (waiting or is_busy or self._order))
+        self._buy.setEnabled(not is_busy)
+        if self.stop is None or (not waiting and self.index == len(self.stops) - 1):
+            self.title.setText(tr("Choosing tiles…") if is_busy else tr("No tile is waiting"))
+            self.pad.setEnabled(False)
+        else:
+            answer = self.answer_of(self.stop)
+            self.title.setText(tr("Tile {id}", id=self.stop.site_id) + f": {answer}" * bool(answer))
+
+    def answer(self, name: str) -> None:
+        if not self.pad.isEnabled():  # a key that comes before the next tile is for none
+            return
+        super().answer(name)
+        self._since_round += 1
+        if sum(not self.answer_of(each) for each in self.stops) <= AHEAD:
+            self.choose()
+
+    def choose(self) -> None:
+        """Play a round. If tiles have a price, it only proposes them."""
+        session, title = self.session, tr("Choosing tiles")
+        if session.overview is None or session.worker.has(title, waiting=True):
+            return
+        is_paid, tag = session.overview.has_prices, secrets.token_hex(3)
+        files = {"ENTROPY": session.output(f"entropy-{tag}.tif")}
+        files |= {"TO_ACQUIRE": session.output(f"order-{tag}.gpkg")} if is_paid else {}
+
+        def play(run: Run, path: str) -> tuple[int, float]:
+            answers, self._since_round = max(self._since_round, 1), 0
+            sizes = {"BATCH": AHEAD + 1, "TILES": options.TILES_PER_LABEL * answers}
+            made = run("sense", CAMPAIGN=path, ACQUIRE=not is_paid, **sizes, **files)
+            return QgsVectorLayer(files["TO_ACQUIRE"]).featureCount() if is_paid else 0, made[
+                "COST"
+            ]
+
+        def show(order: tuple[int, float], run: Run) -> None:
+            if Path(files["ENTROPY"]).exists():
+                session.group.offer(
+                    "entropy", Wanted(tr("Doubt"), files["ENTROPY"], "gdal", _faint)
+                )
+            if is_paid:
+                session.group.offer("to_acquire", Wanted(tr("To acquire"), files["TO_ACQUIRE"]))
+                self._set_order(files["TO_ACQUIRE"], *order)
+
+        session.do(title, play, show)
+
+    def _begin(self) -> None:
+        if (image := self._image.currentLayer()) is None:
+            self.session.say(tr("Add an image to the project first."), Qgis.MessageLevel.Warning)
+            return
+        settings: dict[str, Any] = {"IMAGE": detached(image), "TILE_SIZE": self._size.value()}
+        settings |= {"CLASS_NAMES": self._names.text(), "NETWORK": self._network.text().strip()}
+        if (sites := detached(self._sites.currentLayer())) is not None:
+            settings |= {"SITES": sites, "PRICE_FIELD": self._price.currentField()}
+        path = field_days.new_path(f"{Path(image.source().partition('?')[0]).stem}-tiles")
+        field_days.start(self.session, path, settings, self._begun)
+
+    def _begun(self) -> None:
+        self.session.say(tr("The campaign is kept in"), link=str(Path(self.session.path).parent))
+        self.choose()
+        self.setFocus()
+
+    def _acquire(self) -> None:
+        """Just the tiles whose price was shown."""
+        order = self._order
+        self._set_order("", 0, 0)
+
+        def buy(run: Run, path: str) -> Any:
+            return run("features", CAMPAIGN=path, TO_ACQUIRE=order)
+
+        self.session.do(tr("Acquiring"), buy, lambda *_: self.choose())
+        self.setFocus()
+
+    def _set_order(self, file: str, count: int, cost: float) -> None:
+        self._order = file if count else ""
+        self._buy.setVisible(bool(count))
+        priced = tr("Acquire {count} tiles for {cost:,.2f}", count=count, cost=cost)
+        self._buy.setText(priced if cost else tr("Acquire {count} tiles", count=count))
+        self.display()
+
+
+def _faint(layer: QgsRasterLayer) -> None:
+    """The tile must be seen through it."""
+    layer.loadDefaultStyle()
+    layer.renderer().setOpacity(0.4)
