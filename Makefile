@@ -27,6 +27,7 @@ bench:
 	$(RUN) python -m benchmarks.accuracy
 	$(RUN) python -m benchmarks.speed
 	$(RUN) python -m benchmarks.interfaces
+	$(RUN) python -m benchmarks.stalls
 	$(RUN) python -m benchmarks.roads
 	$(RUN) python -m benchmarks.stopping
 	$(RUN) python -m benchmarks.intervals

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 
 from qgis.core import (
     QgsColorRampShader,
+    QgsContrastEnhancement,
     QgsGradientColorRamp,
     QgsGradientStop,
     QgsPalettedRasterRenderer,
     QgsRasterLayer,
+    QgsRasterMinMaxOrigin,
     QgsRasterShader,
     QgsSingleBandPseudoColorRenderer,
 )
@@ -19,6 +21,13 @@ from qgis.PyQt.QtGui import QColor
 # As #aarrggbb. Lightness falls steadily, so the ramps read in grey and without colour vision.
 ENTROPY_RAMP = ("#00fff3b0", "#30fdd26e", "#70f5853f", "#a0b8326e", "#d0320a5e")
 PROBABILITY_RAMP = ("#00ffffff", "#9060b0c8", "#f016347a")
+
+
+def style_image(layer: QgsRasterLayer) -> None:
+    """QGIS leaves 8-bit colours as they are, which for a satellite's is very dark."""
+    stretch = QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
+    limits = QgsRasterMinMaxOrigin.Limits.CumulativeCut
+    layer.setContrastEnhancement(stretch, limits, layer.extent(), 20_000)
 
 
 def style_classes(layer: QgsRasterLayer, legend: Sequence[tuple[int, str, str]]) -> None:

@@ -11,8 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from qgis import utils
-from qgis.core import QgsApplication, QgsProject
-from qgis.gui import QgsMessageBarItem
+from qgis.core import Qgis, QgsApplication, QgsProject
 from qgis.PyQt.QtCore import QEventLoop, QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
@@ -117,18 +116,29 @@ def group():
     return [each.name() for each in node.findLayers()]
 
 
-def play(script):
+def play(script, has_dialogs=False):
     """Run it once QGIS is up, write what was seen to seen.json, and quit."""
 
-    def note_message(item):
-        if isinstance(item, QgsMessageBarItem) and item.title() == "TruthTrail":
-            seen["messages"].append([int(item.level()), item.text()])
+    def note_message(text, tag, level):
+        """The message bar logs what it shows."""
+        if text.startswith("TruthTrail : "):
+            seen["messages"].append([int(level), text])
+
+    def refuse_dialogs():
+        if not has_dialogs and (dialog := QApplication.activeModalWidget()):
+            seen["errors"].append(f"a dialog opened: {dialog.windowTitle()}")
+            dialog.grab().save("dialog.png")
+            dialog.close()
 
     def main():
         try:
+            watch = QTimer(window, interval=500, timeout=refuse_dialogs)
+            watch.start()
             window.resize(1400, 900)
             QApplication.setActiveWindow(window)
-            iface.messageBar().widgetAdded.connect(note_message)
+            QgsApplication.messageLog().messageReceived[str, str, Qgis.MessageLevel].connect(
+                note_message
+            )
             script()
         except Exception:  # noqa: BLE001 - whoever started QGIS reports it
             seen["errors"].append(traceback.format_exc())
@@ -141,5 +151,5 @@ def play(script):
         "".join(traceback.format_exception(*error))
     )
     faulthandler.enable(sys.__stderr__)
-    faulthandler.dump_traceback_later(150, exit=True, file=sys.__stderr__)  # shows where it hung
+    faulthandler.dump_traceback_later(120, exit=True, file=sys.__stderr__)  # shows where it hung
     QTimer.singleShot(500, main)

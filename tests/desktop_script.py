@@ -65,4 +65,4 @@ def session():
     seen["layers"] = {layer.name(): layer.renderer().type() for layer in layers}
 
 
-play(session)
+play(session, has_dialogs=True)

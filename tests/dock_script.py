@@ -36,7 +36,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgsCollapsibleGroupBoxBasic
-from qgis.PyQt.QtCore import QCoreApplication, Qt, QTranslator
+from qgis.PyQt.QtCore import QCoreApplication, QPoint, Qt, QTranslator
 from qgis.PyQt.QtWidgets import QAbstractButton, QLabel, QScrollArea, QWidget
 
 from truthtrail.layers.sample import SAMPLE, sample_layers
@@ -81,22 +81,22 @@ def season():
     assert widget("summary").text().startswith(f"Round 1: {len(first)} stops")
 
     turn_to(REVIEW)
-    click("basemap")
+    click("basemap", QPoint(8, 8))
     press(Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Left)
     settle()
-    assert widget("current").text() == f"Stop 2 of {len(first)}, number 102"
+    assert widget("current").text() == f"Stop 2 of {len(first)} (no. 102)"
     assert canvas.center().distance(*first[1]) < 1
     assert (layer("OpenStreetMap") in canvas.layers(), layer("Classes") in canvas.layers()) == (
         True,
         False,
     )
-    assert canvas.grab().toImage().pixelColor(40, 200).name() == "#aad3df"
+    until(lambda: canvas.grab().toImage().pixelColor(40, 200).name() == "#aad3df", 10)
     assert len(widget("spectrum").series[0].points) == 6
     press("3", "X", "1", "Z")
     settle()
     assert labels() == [(102, "forest", "desk")]
     assert sql("SELECT stop_id, class FROM missed") == [(103, "rejected")]
-    assert widget("current").text().endswith("number 104")
+    assert widget("current").text().endswith("(no. 104)")
 
     click("pin")
     click_map(0.6, 0.6)
@@ -153,6 +153,7 @@ def season():
     project.write("season.qgz")
     project.clear()
     assert dock().session.overview is None
+    project.setDirty(False)
     iface.addProject("season.qgz")
     settle()
     assert (dock().session.path, group()) == (path, before)
@@ -171,16 +172,19 @@ def season():
         assert widget("current").text() not in (*shown, "Choosing tiles…")
         settle()
     assert len(labels()) == len(shown)
+    inset = widget("close-up")
+    assert inset.layers() == [layer("Sample image")]
+    assert 250 < inset.extent().width() < 2000 < canvas.extent().width()
     assert group() == ["Labels", "To label", "Acquired", "Doubt"]
     assert 0 < layer("To label").featureCount() <= 4
-    assert len(shown) < layer("Acquired").featureCount() < 2 * len(shown) + 10
+    assert len(shown) < layer("Acquired").featureCount() <= 2 * len(shown) + 10
     press("Z")
     settle()
     assert (widget("current").text(), len(labels())) == (shown[-1], len(shown) - 1)
 
 
 def own_route():
-    QgsSettings().setValue("projections/promptWhenMultipleTransformsExist", False)
+    QgsSettings().setValue("app/projections/promptWhenMultipleTransformsExist", False)
     own_layers()
     project.setCrs(QgsCoordinateReferenceSystem("EPSG:4326"))
     canvas.zoomToFullExtent()

@@ -6,11 +6,25 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from season_support import FILE, NAMES, answers, planned, recorded, sql, started, stored, write_rows
+from season_support import (
+    FILE,
+    NAMES,
+    answers,
+    planned,
+    recorded,
+    sql,
+    started,
+    stored,
+    truth_at,
+    write_rows,
+)
 from support import (
+    BANDS,
     CRS,
+    GRID,
     HOME,
     ROOT,
+    TRUTH,
     box,
     centre,
     files_here,
@@ -32,7 +46,9 @@ from truthtrail.jobs import (
     assess,
     export,
     make_map,
+    mark,
     new_campaign,
+    overview,
     plan,
     record,
     sense,
@@ -267,3 +283,37 @@ def test_a_newer_image_is_kept_only_when_it_is_remembered_and_then_moves_with_th
         (source,) = sql("SELECT value FROM settings WHERE name = 'source'", "first/season.gpkg")
         assert f'"path": "season-image/{name}"' in source[0]
         assert Path("first/season-image", name).is_file()
+
+
+def test_a_plan_visits_pins_keeps_out_of_no_go_areas_and_can_keep_its_stops():
+    started(labels=vector(points()), budget=5)
+    first = {tuple(stop["xy"]) for stop in planned()}
+    mark(FILE, vector([(point(2, 90), None), (point(40, 5), None), (box(-900, 20, 900, 24), None)]))
+    log = []
+    made = plan(campaign=FILE, keep=True, monitor=logging_to(log))
+    places = {tuple(row.vertices[0]) for row in made.stops.rows}
+    assert centre(2, 90) in places
+    assert "Left out: 1 pin" in "".join(log)
+    assert min(x for row in made.route.rows for x, _ in row.vertices) > centre(0, 23)[0]
+    assert len(places & first) > 0.7 * sum(x > centre(0, 24)[0] for x, _ in first)
+    assert made.minutes <= 300
+    undo(FILE)
+    assert {tuple(stop["xy"]) for stop in planned()} == first
+
+
+def test_an_overview_tells_the_latest_round_and_a_rehearsal_is_marked_as_one():
+    started(labels=vector(points()))
+    day = plan(campaign=FILE)
+    recorded([{"stop_id": 101, "class": "rejected"}])
+    before = overview(FILE)
+    assert [stop.answer for stop in before.stops[:2]] == ["rejected", ""]
+    assert (before.totals.km, sum(before.totals[1:])) == pytest.approx((day.km, day.minutes))
+    stop = before.stops[1]
+    row, column = (GRID[3] - stop.point[1]) // 30, (stop.point[0] - GRID[0]) // 30
+    assert stop.spectrum == BANDS[:, int(row), int(column)].tolist()
+    assert max(stop.shares, key=stop.shares.get) == day.stops.column("predicted")[1]
+    record(FILE, truth=write_image("truth.tif", TRUTH[None]))
+    after = overview(FILE)
+    assert all(each.answer == truth_at(each.point) for each in after.stops[1:])
+    assert {row["how"] for row in stored() if row["stop_id"]} == {"simulated"}
+    assert after.version != before.version

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from collect_texts import collect
 from installed import OPTIONAL_LIBRARIES, Profile
 from osgeo import gdal, gdal_array
 from support import ROOT
@@ -44,3 +45,16 @@ def test_every_text_can_be_translated():
         "←",
         "→",
     ]
+
+
+def test_collecting_the_texts_again_keeps_their_translations():
+    file = collect("de", Path("i18n"))
+    plan = '<source>Plan</source>\n      <translation type="unfinished" />'
+    file.write_text(
+        file.read_text("utf-8").replace(
+            plan, "<source>Plan</source><translation>Planen</translation>"
+        ),
+        "utf-8",
+    )
+    text = collect("de", Path("i18n")).read_text("utf-8")
+    assert ("<translation>Planen<" in text, "<source>Try the sample<" in text) == (True, True)

@@ -10,6 +10,7 @@ from qgis.core import QgsApplication, QgsProject
 from qgis.gui import QgisInterface, QgsDockWidget
 from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtWidgets import (
+    QCheckBox,
     QFileDialog,
     QFrame,
     QProgressBar,
@@ -20,7 +21,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from . import field_days
+from . import actions
 from .plan_page import PlanPage
 from .progress_page import ProgressPage
 from .review_page import ReviewPage
@@ -57,10 +58,12 @@ class Dock(QgsDockWidget):
         )
         opening = _tool("open", "mActionFileOpen.svg", tr("Open a campaign"), self._browse)
         self._sample = strong(
-            button("try", tr("Try the sample"), partial(field_days.try_sample, session))
+            button("try", tr("Try the sample"), partial(actions.try_sample, session))
         )
         self._switches = {
-            role: button(role, title, tip=tip)
+            role: QCheckBox(
+                title, objectName=role, toolTip=tip, focusPolicy=Qt.FocusPolicy.TabFocus
+            )
             for role, title, tip in (
                 ("classes", tr("Classes"), tr("Show the map")),
                 ("entropy", tr("Doubt"), tr("Show where the map is unsure")),
@@ -68,13 +71,10 @@ class Dock(QgsDockWidget):
             )
         }
         for role, switch in self._switches.items():
-            switch.setCheckable(True)
-            switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             switch.clicked.connect(partial(session.group.set_visible, role))
         self._views = row(*self._switches.values())
         self._bar = QProgressBar(objectName="progress", alignment=Qt.AlignmentFlag.AlignCenter)
         self._cancel = button("cancel", tr("Cancel"), session.worker.cancel)
-        self._cancel.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._status = row(self._bar, self._cancel)
         policy = self._status.sizePolicy()
         policy.setRetainSizeWhenHidden(True)  # or the page would jump at every key
@@ -125,9 +125,7 @@ class Dock(QgsDockWidget):
             self, tr("Open a campaign"), folder, "GeoPackage (*.gpkg)"
         )
         if path:
-            self.session.open(
-                str(Path(path).resolve()), partial(field_days.show_round, self.session)
-            )
+            self.session.open(str(Path(path).resolve()), partial(actions.show_round, self.session))
 
     def _update(self) -> None:
         overview = self.session.overview
@@ -150,7 +148,7 @@ class Dock(QgsDockWidget):
             for role in self._hidden:
                 group.set_visible(role, is_leaving)
         if is_leaving and not self._has_tiles:
-            field_days.show_round(self.session)
+            actions.show_round(self.session)
         if tab in (REVIEW, TILES):
             self._pages[tab].setFocus()
 

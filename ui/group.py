@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsDataProvider,
+    QgsDataSourceUri,
+    QgsDatumTransform,
     QgsLayerTreeGroup,
     QgsLayerTreeLayer,
+    QgsLayerTreeNode,
     QgsMapLayer,
     QgsProject,
     QgsRasterLayer,
@@ -20,9 +23,10 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QObject, QTimer, QUrl, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..layers import campaign, routes, tiles
+from ..layers.rasters import style_image
 from .words import tr
 
 if TYPE_CHECKING:
@@ -98,10 +102,12 @@ class Group(QObject):
         elif role in self._due:
             self._due[role] = self._due[role]._replace(is_shown=is_visible)
         elif role == "basemap" and is_visible:
-            address = QUrl.toPercentEncoding(
-                QgsSettings().value(BASEMAP_SETTING, OPENSTREETMAP), b":/"
-            )
-            source = f"type=xyz&zmax=19&url={bytes(address).decode()}"
+            uri = QgsDataSourceUri()
+            address = QgsSettings().value(BASEMAP_SETTING, OPENSTREETMAP)
+            for name, value in (("type", "xyz"), ("zmax", "19"), ("url", address)):
+                uri.setParam(name, value)
+            source = bytes(uri.encodedUri()).decode()
+            _accept_usual_datum_shift()
             self._place(role, Wanted("OpenStreetMap", source, "wms", _credit_openstreetmap))
         self.changed.emit()
 
@@ -127,7 +133,7 @@ class Group(QObject):
 
     def _place(self, role: str, wanted: Wanted) -> None:
         node = self._layer_node(role)
-        layer = None if node is None else node.layer()
+        layer, was_expanded = (None, False) if node is None else (node.layer(), node.isExpanded())
         if layer is None:
             kind = QgsVectorLayer if wanted.provider == "ogr" else QgsRasterLayer
             layer = kind(wanted.source, wanted.title, wanted.provider)
@@ -145,6 +151,8 @@ class Group(QObject):
         layer.setCustomProperty(ROLE, role)
         if node is None:
             self._insert(role, layer, wanted.is_shown)
+        elif role == "classes" and was_expanded:
+            _expand(node)
         layer.triggerRepaint()
         if role in ("classes", "entropy", "to_acquire"):
             _delete_older(Path(wanted.source))
@@ -159,6 +167,8 @@ class Group(QObject):
         node.setExpanded(role in ("classes", "entropy") and is_shown)
         above = [each for each in group.findLayers() if _role(each) in ROLES[: ROLES.index(role)]]
         group.insertChildNode(len(above), node)
+        if len(group.children()) == 1:
+            _expand(group)
 
     def _node(self) -> QgsLayerTreeGroup | None:
         groups = QgsProject.instance().layerTreeRoot().findGroups(True)
@@ -174,7 +184,7 @@ def _layers_of(overview: Overview) -> Iterator[tuple[str, Wanted]]:
         return f"{overview.path}|layername={name}" + f"|subset={subset}" * bool(subset)
 
     if overview.image and not _is_in_project(overview.image.path):
-        yield "image", Wanted(tr("Image"), overview.image.path, "gdal")
+        yield "image", Wanted(tr("Image"), overview.image.path, "gdal", style_image)
     style = partial(campaign.style_labels, classes=overview.classes)
     yield (
         "labels",
@@ -226,6 +236,22 @@ def _is_in_project(image: str) -> bool:
 
 def _role(node: QgsLayerTreeLayer) -> str | None:
     return node.layer().customProperty(ROLE) if node.layer() else None
+
+
+def _expand(node: QgsLayerTreeNode) -> None:
+    """The panel folds a node whose rows have changed, and follows only a change of its state."""
+    node.setExpanded(False)
+    node.setExpanded(True)
+
+
+def _accept_usual_datum_shift() -> None:
+    """Or QGIS would ask which one to use for the basemap."""
+    project, web = QgsProject.instance(), QgsCoordinateReferenceSystem("EPSG:3857")
+    context = project.transformContext()
+    ways = [way for way in QgsDatumTransform.operations(web, project.crs()) if way.isAvailable]
+    if ways and not context.hasTransform(web, project.crs()):
+        context.addCoordinateOperation(web, project.crs(), ways[0].proj)
+        project.setTransformContext(context)
 
 
 def _credit_openstreetmap(layer: QgsRasterLayer) -> None:

@@ -45,8 +45,9 @@ class Pad(QWidget):
             button("mixed", tr("M  Mixed"), lambda: self.chosen.emit("mixed")),
             button("unsure", tr("U  Unsure"), lambda: self.chosen.emit("unsure")),
         ]
+        self._others = row(*others)
         layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (self._list, row(*others), self._new):
+        for widget in (self._list, self._others, self._new):
             layout.addWidget(widget)
 
     def show_classes(
@@ -65,6 +66,10 @@ class Pad(QWidget):
             each.share = shares.get(each.name)
             each.setChecked(each.name == answer)
             each.update()
+
+    def set_ready(self, is_ready: bool) -> None:
+        for part in (self._list, self._others):
+            part.setEnabled(is_ready)
 
     def keys(self) -> dict[str, str]:
         return {**dict(zip(KEYS, (name for name, _ in self._classes))), "M": "mixed", "U": "unsure"}

@@ -18,7 +18,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from ..core import options
 from ..layers.sample import SAMPLE
-from . import field_days
+from . import actions
 from .group import ROLE
 from .session import Session
 from .tools import DrawingTool, Marker
@@ -113,10 +113,10 @@ class PlanPage(QWidget):
             self._plans_at_click = True
             self._tool.begin()
         elif overview is None:
-            path = field_days.new_path(f"{Path(self._image.currentLayer().source()).stem}-campaign")
-            field_days.start(session, path, self._first_inputs() | self._settings(), self._begun)
+            path = actions.new_path(f"{Path(self._image.currentLayer().source()).stem}-campaign")
+            actions.start(session, path, self._first_inputs() | self._settings(), self._begun)
         else:
-            field_days.plan(session, REMEMBER=True, **self._settings())
+            actions.plan(session, REMEMBER=True, **self._settings())
 
     def remove(self) -> None:
         self._tool.remove()
@@ -165,13 +165,11 @@ class PlanPage(QWidget):
 
     def _begun(self) -> None:
         self._session.say(tr("The campaign is kept in"), link=str(Path(self._session.path).parent))
-        field_days.plan(self._session)
+        actions.plan(self._session)
 
     def _simulate_day(self) -> None:
         session = self._session
-        field_days.record(
-            session, lambda *_: field_days.plan(session), TRUTH=str(SAMPLE / "truth.tif")
-        )
+        actions.record(session, lambda *_: actions.plan(session), TRUTH=str(SAMPLE / "truth.tif"))
 
     def _set_home(self, shape: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
         self._home = QgsReferencedPointXY(shape.asPoint(), crs)
@@ -204,7 +202,7 @@ class PlanPage(QWidget):
         self._body.setVisible(not has_tiles)
         self._start.setVisible(overview is None)
         self._simulate.setVisible(
-            field_days.is_sample(self._session) and not (overview and overview.is_sample)
+            actions.is_sample(self._session) and not (overview and overview.is_sample)
         )
         self._summary.setText(self._totals())
         if overview is not None and not self._is_filled_in:

@@ -10,7 +10,7 @@ from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ..core import options
-from . import field_days
+from . import actions
 from .charts import BLUE, ORANGE, Bar, LineChart, Series
 from .session import Session
 from .widgets import button, column, fill, folded, form, narrow, number, row, strong, text
@@ -140,7 +140,7 @@ class ProgressPage(QWidget):
 
     def _record(self) -> None:
         if file := self._returned.filePath().strip():
-            field_days.record(self._session, self._recorded, KIT=file)
+            actions.record(self._session, self._recorded, KIT=file)
         else:
             self._session.say(
                 tr("Choose the file that came home first."), Qgis.MessageLevel.Warning
@@ -165,7 +165,7 @@ class ProgressPage(QWidget):
         session.do(
             tr("Undoing"),
             lambda run, path: run("undo", CAMPAIGN=path, STEP=step),
-            lambda *_: field_days.make_map(session),
+            lambda *_: actions.make_map(session),
         )
 
     def _draw_sample(self) -> None:
@@ -178,7 +178,7 @@ class ProgressPage(QWidget):
                 days=made["DAYS"],
             )
             self._accuracy.setText(words)
-            field_days.show_round(session)
+            actions.show_round(session)
 
         if not session.worker.has(title := tr("Drawing the sample")):
             session.do(

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRectangle, QgsWkbTypes
 
-from . import field_days
+from . import actions
 from .charts import BLUE, LineChart, Series
 from .session import Session
 from .stepper import Stepper, scratch_layer
-from .tools import DrawingTool
+from .tools import DrawingTool, zoom_to
 from .widgets import button, column, fill, row, strong, text
 from .words import tr
 from .worker import Run
@@ -40,7 +40,7 @@ class ReviewPage(Stepper):
         ]
         tip = tr("Keeps the stops that are still open, adds your pins, and fills the day.")
         self._replan = strong(
-            button("replan", tr("Replan"), lambda: field_days.plan(session, KEEP=True), tip)
+            button("replan", tr("Replan"), lambda: actions.plan(session, KEEP=True), tip)
         )
         self._hint = text()
         self._changes = column(row(pin, no_go), self._replan)
@@ -73,7 +73,7 @@ class ReviewPage(Stepper):
             return
         self._hint.setText(tr("If the image shows the class, press its key. That saves the trip."))
         title = tr(
-            "Stop {place} of {count}, number {id}",
+            "Stop {place} of {count} (no. {id})",
             place=self.index + 1,
             count=len(self.stops),
             id=stop.stop_id,
@@ -84,6 +84,14 @@ class ReviewPage(Stepper):
         self._spectrum.plot(
             Series(tr("Value in the image"), BLUE, list(enumerate(stop.spectrum, 1)))
         )
+
+    def show_closely(
+        self, shape: QgsGeometry, box: QgsRectangle, crs: QgsCoordinateReferenceSystem
+    ) -> None:
+        """The stop's own symbol would hide the very pixel that is in question."""
+        for role in ("stops", "route"):
+            self.session.group.set_visible(role, False)
+        zoom_to(self.session.iface.mapCanvas(), box, crs)
 
     def shortcuts(self) -> dict[int, Callable[[], None]]:
         return {**super().shortcuts(), ord("X"): self._reject_stop}

@@ -22,6 +22,7 @@ from .worker import Run, Work, Worker
 if TYPE_CHECKING:
     from ..jobs import Overview
 
+ONE_LINE = 90  # characters
 Action = Callable[[Run, str], Any]  # of the campaign's path
 
 
@@ -111,12 +112,14 @@ class Session(QObject):
         self, text: str, level: Qgis.MessageLevel = Qgis.MessageLevel.Info, link: str = ""
     ) -> None:
         """In the message bar. An error stays until it is closed."""
+        bar, seconds = self.iface.messageBar(), 0 if level == Qgis.MessageLevel.Critical else 12
+        shown = f"<span>{escape(text)}</span>"
         if link:
-            text = f'{escape(text)} <a href="{Path(link).as_uri()}">{escape(Path(link).name)}</a>'
-        seconds = 0 if level == Qgis.MessageLevel.Critical else 12
-        self.iface.messageBar().pushMessage(
-            "TruthTrail", text if link else f"<span>{escape(text)}</span>", level, seconds
-        )
+            shown += f' <a href="{Path(link).as_uri()}">{escape(Path(link).name)}</a>'
+        if len(text) > ONE_LINE:  # the bar would cut the remedy off
+            bar.pushMessage("TruthTrail", shown, text, level, seconds)
+        else:
+            bar.pushMessage("TruthTrail", shown, level, seconds)
 
     def output(self, name: str) -> str:
         """A path for a layer that the dock makes. Windows cannot replace one that is shown."""

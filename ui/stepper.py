@@ -14,6 +14,7 @@ from qgis.core import (
     QgsFeature,
     QgsGeometry,
     QgsPointXY,
+    QgsRectangle,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QEvent, Qt
@@ -22,7 +23,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from .pad import Pad
 from .session import Action, Session
-from .tools import Marker, zoom_to
+from .tools import Marker
 from .widgets import button, row, strong, text
 from .words import tr
 from .worker import Run
@@ -30,7 +31,8 @@ from .worker import Run
 if TYPE_CHECKING:
     from ..jobs.season.overview import Stop
 
-VIEW_PIXELS, VIEW_TILES = 40, 3  # from the middle of the view to its edge
+VIEW_TILES = 0.8  # around a tile, in a close view
+YELLOW = "#ffd400"
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Stepper(QWidget):
         self._answers: dict[int, str] = {}
         self._unstored: Counter[int] = Counter()
         self._deeds: list[_Deed] = []
-        self._marker = Marker(session.iface.mapCanvas(), "#ffd400")
+        self._marker = Marker(session.iface.mapCanvas(), YELLOW)
         self.title, self.pad = strong(text(name="current")), Pad()
         self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.undo_button = button("undo", tr("Z  Undo"), self.undo)
@@ -78,7 +80,7 @@ class Stepper(QWidget):
         stop, overview = self.stop, self.session.overview
         classes = [each[:2] for each in overview.classes] if overview else []
         self.pad.show_classes(classes, stop.shares if stop else {}, self.answer_of(stop))
-        self.pad.setEnabled(stop is not None)
+        self.pad.set_ready(stop is not None)
         self.undo_button.setEnabled(bool(self._deeds))
 
     def answer_of(self, stop: Stop | None) -> str:
@@ -90,7 +92,7 @@ class Stepper(QWidget):
     def go_to(self, index: int) -> None:
         self.index = index
         self.display()
-        self._look()
+        self.look()
 
     def answer(self, name: str) -> None:
         """The analyst's word replaces any earlier one. Then on to the next stop that has none."""
@@ -168,7 +170,7 @@ class Stepper(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.setFocus()
-        self._look()
+        self.look()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._marker.hide()
@@ -211,9 +213,9 @@ class Stepper(QWidget):
         self.take_stops(stops)
         self.display()
         if before != (self.stop and self.stop.point):
-            self._look()
+            self.look()
 
-    def _look(self) -> None:
+    def look(self) -> None:
         stop, overview = self.stop, self.session.overview
         if stop is None or overview is None or not self.isVisible():
             self._marker.hide()
@@ -223,9 +225,15 @@ class Stepper(QWidget):
         if stop.outline:
             shape = QgsGeometry.fromPolygonXY([[QgsPointXY(*xy) for xy in stop.outline]])
         box = shape.boundingBox()
-        box.grow(VIEW_TILES * box.width() or VIEW_PIXELS * overview.pixel)
+        box.grow(VIEW_TILES * box.width() or overview.reach)
         self._marker.show(shape, crs)
-        zoom_to(self.session.iface.mapCanvas(), box, crs)
+        self.show_closely(shape, box, crs)
+
+    def show_closely(
+        self, shape: QgsGeometry, box: QgsRectangle, crs: QgsCoordinateReferenceSystem
+    ) -> None:
+        """Bring the box around a stop's shape into view."""
+        raise NotImplementedError
 
 
 def scratch_layer(definition: str, shape: QgsGeometry | None, *values: object) -> QgsVectorLayer:

@@ -6,15 +6,24 @@ import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import Qgis, QgsRasterLayer, QgsVectorLayer
-from qgis.gui import QgsFieldComboBox
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsGeometry,
+    QgsRasterLayer,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+from qgis.gui import QgsFieldComboBox, QgsMapCanvas
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLineEdit
 
 from ..core import options
-from . import field_days
-from .group import Wanted
+from . import actions
+from .group import ROLE, Wanted
 from .session import Session
-from .stepper import Stepper
+from .stepper import YELLOW, Stepper
+from .tools import Marker, zoom_to
 from .widgets import (
     LAYERS,
     button,
@@ -76,11 +85,40 @@ class TilesPage(Stepper):
         self._buy = strong(button("acquire", "", self._acquire))
         self._more = button("more tiles", tr("Choose more tiles"), self.choose)
         hint = text(tr("Look at the tile in yellow, and press the key of its class."))
-        self._body = column(hint, self.header, self.pad, self.undo_button, self._buy, self._more)
+        self._close_up = QgsMapCanvas()
+        self._close_up.setObjectName("close-up")
+        self._close_up.setFixedHeight(14 * self.fontMetrics().height())
+        self._close_up.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._frame = Marker(self._close_up, YELLOW)
+        session.iface.mapCanvas().layersChanged.connect(self.look)
+        self._body = column(
+            hint, self.header, self._close_up, self.pad, self.undo_button, self._buy, self._more
+        )
         fill(self, self._start, self._body)
         session.switched.connect(lambda: self._set_order("", 0, 0))
         session.worker.changed.connect(self.display)
         self._set_order("", 0, 0)
+
+    @property
+    def _is_waiting(self) -> bool:
+        return self.index == len(self.stops) - 1 and bool(self.answer_of(self.stop))
+
+    def show_closely(
+        self, shape: QgsGeometry, box: QgsRectangle, crs: QgsCoordinateReferenceSystem
+    ) -> None:
+        """In the page, with nothing over the imagery. The map goes on showing the whole field."""
+        canvas = self.session.iface.mapCanvas()
+        rasters = [each for each in canvas.layers() if isinstance(each, QgsRasterLayer)]
+        self._close_up.setLayers(
+            [r for r in rasters if r.customProperty(ROLE) not in ("entropy", "classes")]
+        )
+        self._close_up.setDestinationCrs(crs)
+        self._frame.show(shape, crs)
+        zoom_to(self._close_up, box, crs)
+
+    def remove(self) -> None:
+        super().remove()
+        self.session.iface.mapCanvas().layersChanged.disconnect(self.look)
 
     def take_stops(self, stops: list[Stop]) -> None:
         """Those up to the one that is shown stay. The latest round says what comes next."""
@@ -90,7 +128,7 @@ class TilesPage(Stepper):
         ends = [i for i, each in enumerate(self.stops) if i == self.index or self.answer_of(each)]
         seen = self.stops[: max(ends, default=-1) + 1]
         ids = {each.site_id for each in seen}
-        was_waiting = self.index == len(self.stops) - 1 and bool(self.answer_of(self.stop))
+        was_waiting = self._is_waiting
         self.stops = [*seen, *(s for s in stops if s.site_id not in ids and not self.answer_of(s))]
         if was_waiting and len(self.stops) > len(seen):
             self.index = len(seen)
@@ -104,15 +142,15 @@ class TilesPage(Stepper):
         waiting = sum(not self.answer_of(each) for each in self.stops)
         self._more.setVisible(not (waiting or is_busy or self._order))
         self._buy.setEnabled(not is_busy)
-        if self.stop is None or (not waiting and self.index == len(self.stops) - 1):
+        if self.stop is None or self._is_waiting:
             self.title.setText(tr("Choosing tiles…") if is_busy else tr("No tile is waiting"))
-            self.pad.setEnabled(False)
+            self.pad.set_ready(False)
         else:
             answer = self.answer_of(self.stop)
             self.title.setText(tr("Tile {id}", id=self.stop.site_id) + f": {answer}" * bool(answer))
 
     def answer(self, name: str) -> None:
-        if not self.pad.isEnabled():  # a key that comes before the next tile is for none
+        if self._is_waiting:  # a key that comes before the next tile is for none
             return
         super().answer(name)
         self._since_round += 1
@@ -137,10 +175,10 @@ class TilesPage(Stepper):
             ]
 
         def show(order: tuple[int, float], run: Run) -> None:
+            if session.overview and session.overview.round == 1:
+                actions.show_round(session)
             if Path(files["ENTROPY"]).exists():
-                session.group.offer(
-                    "entropy", Wanted(tr("Doubt"), files["ENTROPY"], "gdal", _faint)
-                )
+                session.group.offer("entropy", Wanted(tr("Doubt"), files["ENTROPY"], "gdal"))
             if is_paid:
                 session.group.offer("to_acquire", Wanted(tr("To acquire"), files["TO_ACQUIRE"]))
                 self._set_order(files["TO_ACQUIRE"], *order)
@@ -155,8 +193,8 @@ class TilesPage(Stepper):
         settings |= {"CLASS_NAMES": self._names.text(), "NETWORK": self._network.text().strip()}
         if (sites := detached(self._sites.currentLayer())) is not None:
             settings |= {"SITES": sites, "PRICE_FIELD": self._price.currentField()}
-        path = field_days.new_path(f"{Path(image.source().partition('?')[0]).stem}-tiles")
-        field_days.start(self.session, path, settings, self._begun)
+        path = actions.new_path(f"{Path(image.source().partition('?')[0]).stem}-tiles")
+        actions.start(self.session, path, settings, self._begun)
 
     def _begun(self) -> None:
         self.session.say(tr("The campaign is kept in"), link=str(Path(self.session.path).parent))
@@ -180,9 +218,3 @@ class TilesPage(Stepper):
         priced = tr("Acquire {count} tiles for {cost:,.2f}", count=count, cost=cost)
         self._buy.setText(priced if cost else tr("Acquire {count} tiles", count=count))
         self.display()
-
-
-def _faint(layer: QgsRasterLayer) -> None:
-    """The tile must be seen through it."""
-    layer.loadDefaultStyle()
-    layer.renderer().setOpacity(0.4)

@@ -37,7 +37,8 @@ class Marker:
         self._band.setIconSize(30)
 
     def show(self, shape: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
-        self._band.setToGeometry(shape, crs)
+        with suppress(QgsCsException):
+            self._band.setToGeometry(shape, crs)
 
     def hide(self) -> None:
         self._band.reset(POLYGON)

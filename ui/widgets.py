@@ -29,6 +29,7 @@ def button(
 ) -> QPushButton:
     made = QPushButton(text, objectName=name, toolTip=tip)
     made.setMinimumWidth(40)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keys with the page
     if act:
         made.clicked.connect(lambda: act())
     return made

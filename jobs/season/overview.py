@@ -26,7 +26,7 @@ from ..supply import Supply
 from .review import QUIET, Outlook
 from .season import Season
 
-MOST_SPECTRA = 1000
+MOST_SPECTRA, VIEW_PIXELS = 1000, 40
 
 
 class Stop(NamedTuple):
@@ -69,7 +69,7 @@ class Overview:
     has_sample: bool
     stops: list[Stop]
     totals: Totals
-    pixel: float  # the side of one, in the units of the CRS; 0 without an image
+    reach: float  # how much to show around a stop that is a point, in the units of the CRS
     classes: list[ClassCount]
     outlooks: dict[int, Outlook]  # by round
     version: str  # changes whenever the labels do
@@ -100,7 +100,8 @@ def overview(campaign: PathLike) -> Overview:
         has_sample=SAMPLE in history.actions.values(),
         stops=_stops(season, rows, spectra),
         totals=_totals(season),
-        pixel=pixel,
+        reach=VIEW_PIXELS * pixel
+        or (store.settings["source"]["tile_size"] or 200) / season.ruler.unit[0],
         classes=[ClassCount(c.name, c.colour, counts[c]) for c in season.classes.categories],
         outlooks={
             row["round"]: Outlook(row["changed"], row["accuracy"], row["gain"])

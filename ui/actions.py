@@ -1,4 +1,4 @@
-"""The steps of a campaign of field days, as several pages ask for them."""
+"""What the dock does to a campaign, where several pages ask for the same."""
 
 from __future__ import annotations
 
@@ -99,9 +99,12 @@ def record(session: Session, then: Callable[[Any, Run], None], **parameters: Any
 
 
 def show_round(session: Session) -> None:
-    if (overview := session.overview) and overview.stops:
+    overview = session.overview
+    if overview and overview.stops:
+        for role in ("stops", "route"):
+            session.group.set_visible(role, True)
         box = QgsGeometry.fromMultiPointXY(
             [QgsPointXY(*s.point) for s in overview.stops]
         ).boundingBox()
-        box.grow(0.08 * max(box.width(), box.height()) + 5 * overview.pixel)
+        box.grow(0.08 * max(box.width(), box.height()) + overview.reach / 8)
         zoom_to(session.iface.mapCanvas(), box, QgsCoordinateReferenceSystem.fromWkt(overview.crs))
