@@ -45,7 +45,7 @@ def calculator(image):
     expression = '("image@1" - "image@2") / ("image@1" + "image@2")'
     given = {"LAYERS": [image.id()]}
     dialog = processing.createAlgorithmDialog("qgis:rastercalculator", given)
-    dialog.mainWidget().wrappers["EXPRESSION"].setValue(expression)
+    dialog.mainWidget().wrappers["EXPRESSION"].widget.setValue(expression)
     dialog.show()
     pause(0.5)
     before = set(project.mapLayers())

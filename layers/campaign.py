@@ -43,8 +43,12 @@ def style_no_go(layer: QgsVectorLayer) -> None:
 
 
 def style_acquired(layer: QgsVectorLayer) -> None:
-    look = {"color": "0,0,0,0", "outline_color": "white", "outline_width": "0.35"}
-    layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
+    dark, light = (
+        QgsFillSymbol.createSimple({"style": "no", "outline_color": ink, "outline_width": width})
+        for ink, width in (("#333333", "0.7"), ("white", "0.35"))
+    )
+    dark.appendSymbolLayer(light.symbolLayer(0).clone())
+    layer.setRenderer(QgsSingleSymbolRenderer(dark))
 
 
 def _marker(

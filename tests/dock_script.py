@@ -84,7 +84,7 @@ def season():
     click("basemap", QPoint(8, 8))
     press(Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Left)
     settle()
-    assert widget("current").text() == f"Stop 2 of {len(first)} (no. 102)"
+    assert widget("current").text() == f"Stop 2 of {len(first)} (no.\xa0102)"
     assert canvas.center().distance(*first[1]) < 1
     assert (layer("OpenStreetMap") in canvas.layers(), layer("Classes") in canvas.layers()) == (
         True,
@@ -96,7 +96,7 @@ def season():
     settle()
     assert labels() == [(102, "forest", "desk")]
     assert sql("SELECT stop_id, class FROM missed") == [(103, "rejected")]
-    assert widget("current").text().endswith("(no. 104)")
+    assert widget("current").text().endswith("(no.\xa0104)")
 
     click("pin")
     click_map(0.6, 0.6)
@@ -120,6 +120,9 @@ def season():
     assert not {first[1], first[2], first[9]} & set(second)
     assert len(set(first) & set(second)) > 0.6 * len(first)
     assert layer("Stops").featureCount() == len(second)
+    press("1", "Z")  # the first only brings the stop into view, and the old round is past undoing
+    settle()
+    assert (len(labels()), layer("Stops") in canvas.layers()) == (1, False)
 
     turn_to(PROGRESS)
     widget("format").setFocus()
@@ -158,8 +161,15 @@ def season():
     settle()
     assert (dock().session.path, group()) == (path, before)
 
+    copy = layer("Classes").clone()
+    copy.setName("My copy")
+    project.addMapLayer(copy)
+    layer("Labels").startEditing()
+    layer("Labels").deleteFeature(1)
     click("new")
-    assert not project.mapLayers()
+    assert sorted(each.name() for each in project.mapLayers().values()) == ["Labels", "My copy"]
+    assert dock().findChild(QWidget, "speed").value() == 4
+    project.clear()
     own_layers()
     turn_to(TILES)
     fill_in("tile classes", "wood, town")
@@ -214,12 +224,16 @@ def own_route():
     click("plan")
     settle()
     assert seen["messages"][-1][0] == ERROR
-    assert "needs a BUDGET of" in seen["messages"].pop()[1]
+    assert "needs a budget of" in seen["messages"].pop()[1]
 
     turn_to(PROGRESS)
     fill_in("margin", "30")
     click("sample")
     settle()
+    turn_to(PLAN)
+    click("plan")
+    assert "not all labelled" in seen["messages"][-1][1]
+    turn_to(PROGRESS)
     dock().session.do(
         "Answering", lambda run, path: run("record", CAMPAIGN=path, TRUTH=str(SAMPLE / "truth.tif"))
     )
@@ -258,7 +272,10 @@ def prices():
         press(key)
         settle()
     assert (len(labels()), sql("SELECT count(*) FROM acquired")) == (10, [(10,)])
-    count = layer("To acquire").featureCount()
+    press("1")  # corrects the last
+    settle()
+    assert sql("SELECT class FROM withdrawn") == [("town",)]
+    assert (count := layer("To acquire").featureCount()) > 10
     assert widget("acquire").text() == f"Acquire {count} tiles for {2.5 * count:.2f}"
     click("acquire")
     settle()

@@ -317,3 +317,5 @@ def test_an_overview_tells_the_latest_round_and_a_rehearsal_is_marked_as_one():
     assert all(each.answer == truth_at(each.point) for each in after.stops[1:])
     assert {row["how"] for row in stored() if row["stop_id"]} == {"simulated"}
     assert after.version != before.version
+    recorded([{"stop_id": 101, "class": "water"}], how="desk")
+    assert not stored("missed")

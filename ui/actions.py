@@ -47,15 +47,31 @@ def start(session: Session, path: str, settings: dict[str, Any], then: Callable[
 
 
 def try_sample(session: Session) -> None:
-    path = new_path(SAMPLE_NAME, str(Path(QgsApplication.qgisSettingsDirPath(), "truthtrail")))
+    path = new_path(SAMPLE_NAME, str(_samples()))
     start(session, path, SAMPLE_SETTINGS, lambda: plan(session))
 
 
 def is_sample(session: Session) -> bool:
-    return Path(session.path).stem == SAMPLE_NAME
+    return Path(session.path).parent.parent == _samples()
 
 
-def plan(session: Session, **settings: Any) -> None:
+def _samples() -> Path:
+    return Path(QgsApplication.qgisSettingsDirPath(), "truthtrail-samples").resolve()
+
+
+def resume(session: Session, path: str, is_new_to_the_project: bool) -> None:
+    def show() -> None:
+        if is_new_to_the_project:
+            show_round(session)
+        if session.overview and not session.overview.has_tiles:
+            for role in ("stops", "route"):  # it may have been saved during a review
+                session.group.set_visible(role, True)
+            make_map(session)
+
+    session.open(path, show)
+
+
+def plan(session: Session, keep: bool = False) -> None:
     """The route comes first, as the map of a large image takes far longer."""
 
     def show(*_: object) -> None:
@@ -63,6 +79,7 @@ def plan(session: Session, **settings: Any) -> None:
         make_map(session)
 
     if not session.worker.has(title := tr("Planning")):
+        settings = {**session.day_settings(), "KEEP": keep, "REMEMBER": True}
         session.do(title, lambda run, path: run("plan", CAMPAIGN=path, **settings), show)
 
 

@@ -107,7 +107,7 @@ class Dock(QgsDockWidget):
 
     def follow_project(self) -> None:
         if (path := remembered()) and path != self.session.path:
-            self.session.open(path)
+            actions.resume(self.session, path, False)
 
     def remove(self) -> None:
         for signal, slot in self._project_signals:
@@ -125,7 +125,7 @@ class Dock(QgsDockWidget):
             self, tr("Open a campaign"), folder, "GeoPackage (*.gpkg)"
         )
         if path:
-            self.session.open(str(Path(path).resolve()), partial(actions.show_round, self.session))
+            actions.resume(self.session, str(Path(path).resolve()), True)
 
     def _update(self) -> None:
         overview = self.session.overview

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -43,6 +44,9 @@ BASEMAP_SETTING, OPENSTREETMAP = (
 )
 
 
+MADE_HERE = re.compile(r"(classes|entropy|order)-(\d+-\d+-[a-z]+|[0-9a-f]{6})\.(tif|gpkg)")
+
+
 class Wanted(NamedTuple):
     title: str
     source: str
@@ -77,7 +81,7 @@ class Group(QObject):
         if not project.mapLayers():
             project.setCrs(QgsCoordinateReferenceSystem.fromWkt(overview.crs))
         if not self._name and (node := self._node()) is not None:
-            layers = [each.layer() for each in node.findLayers() if each.layer()]
+            layers = [each.layer() for each in node.findLayers() if role_of(each.layer())]
             if not any(Path(each.source().split("|")[0]) == Path(overview.path) for each in layers):
                 self.remove()  # they are another campaign's
         self._name = Path(overview.path).stem
@@ -87,7 +91,7 @@ class Group(QObject):
     def offer(self, role: str, wanted: Wanted) -> None:
         if self._shown.get(role) != (wanted.source, wanted.content):
             self._shown[role], self._due[role] = (wanted.source, wanted.content), wanted
-            self._timer.start(1)
+            self._timer.start(5)
 
     def is_visible(self, role: str) -> bool:
         node = self._layer_node(role)
@@ -116,11 +120,16 @@ class Group(QObject):
         self._name, self._shown, self._due = "", {}, {}
 
     def remove(self) -> None:
-        """Our layers, and the group unless the user has put others into it."""
-        nodes = filter(None, map(self._layer_node, ROLES))
-        QgsProject.instance().removeMapLayers([node.layerId() for node in nodes])
+        """Our layers, and the group unless others are in it. One with unsaved edits stays."""
+        for layer in [node.layer() for node in map(self._layer_node, ROLES) if node is not None]:
+            if isinstance(layer, QgsVectorLayer) and layer.isModified():
+                layer.removeCustomProperty(ROLE)
+            else:
+                QgsProject.instance().removeMapLayer(layer)
         if (group := self._node()) is not None and not group.children():
             group.parent().removeChildNode(group)
+        elif group is not None:
+            group.removeCustomProperty(ROLE)
         self._iface.mapCanvas().refresh()
 
     def _place_next(self) -> None:
@@ -128,15 +137,22 @@ class Group(QObject):
             self._timer.stop()
             return
         role = next(iter(self._due))
-        self._place(role, self._due.pop(role))
-        self.changed.emit()
+        try:
+            self._place(role, self._due.pop(role))
+        finally:
+            self.changed.emit()
 
     def _place(self, role: str, wanted: Wanted) -> None:
         node = self._layer_node(role)
         layer, was_expanded = (None, False) if node is None else (node.layer(), node.isExpanded())
+        old = Path("" if layer is None else layer.source())
         if layer is None:
             kind = QgsVectorLayer if wanted.provider == "ogr" else QgsRasterLayer
             layer = kind(wanted.source, wanted.title, wanted.provider)
+        elif (subset := wanted.source.partition("|subset="))[1] and layer.source().startswith(
+            subset[0]
+        ):
+            layer.setSubsetString(subset[2])  # far quicker than opening the file anew
         elif layer.source() != wanted.source:
             options = QgsDataProvider.ProviderOptions()
             layer.setDataSource(
@@ -148,14 +164,14 @@ class Group(QObject):
             return
         if wanted.style:
             wanted.style(layer)
-        layer.setCustomProperty(ROLE, role)
+        layer.setCustomProperty(ROLE, f"{role} {layer.id()}")
         if node is None:
             self._insert(role, layer, wanted.is_shown)
         elif role == "classes" and was_expanded:
             _expand(node)
         layer.triggerRepaint()
-        if role in ("classes", "entropy", "to_acquire"):
-            _delete_older(Path(wanted.source))
+        if role in ("classes", "entropy", "to_acquire") and MADE_HERE.fullmatch(old.name):
+            _delete_unused(old)
 
     def _insert(self, role: str, layer: QgsMapLayer, is_shown: bool) -> None:
         project = QgsProject.instance()
@@ -165,7 +181,11 @@ class Group(QObject):
         node = QgsLayerTreeLayer(project.addMapLayer(layer, False))
         node.setItemVisibilityChecked(is_shown)
         node.setExpanded(role in ("classes", "entropy") and is_shown)
-        above = [each for each in group.findLayers() if _role(each) in ROLES[: ROLES.index(role)]]
+        above = [
+            each
+            for each in group.findLayers()
+            if role_of(each.layer()) in ROLES[: ROLES.index(role)]
+        ]
         group.insertChildNode(len(above), node)
         if len(group.children()) == 1:
             _expand(group)
@@ -176,7 +196,7 @@ class Group(QObject):
 
     def _layer_node(self, role: str) -> QgsLayerTreeLayer | None:
         nodes = QgsProject.instance().layerTreeRoot().findLayers()
-        return next((node for node in nodes if _role(node) == role), None)
+        return next((node for node in nodes if role_of(node.layer()) == role), None)
 
 
 def _layers_of(overview: Overview) -> Iterator[tuple[str, Wanted]]:
@@ -220,7 +240,7 @@ def _layers_of(overview: Overview) -> Iterator[tuple[str, Wanted]]:
         ("no_go", tr("No-go areas"), campaign.style_no_go),
     ):
         if overview.sizes[name] or any(
-            _role(n) == name for n in QgsProject.instance().layerTreeRoot().findLayers()
+            role_of(n.layer()) == name for n in QgsProject.instance().layerTreeRoot().findLayers()
         ):
             yield name, Wanted(title, table(name), "ogr", look, overview.sizes[name])
 
@@ -229,13 +249,14 @@ def _is_in_project(image: str) -> bool:
     """By its name, as the campaign may have a copy of it."""
     layers = QgsProject.instance().mapLayers().values()
     return any(
-        Path(each.source()).name == Path(image).name and not each.customProperty(ROLE)
-        for each in layers
+        Path(each.source()).name == Path(image).name and not role_of(each) for each in layers
     )
 
 
-def _role(node: QgsLayerTreeLayer) -> str | None:
-    return node.layer().customProperty(ROLE) if node.layer() else None
+def role_of(layer: QgsMapLayer | None) -> str:
+    """Empty unless it is one of ours. A duplicate inherits the property, but has another ID."""
+    role, _, owner = str("" if layer is None else layer.customProperty(ROLE, "")).partition(" ")
+    return role if layer is not None and owner == layer.id() else ""
 
 
 def _expand(node: QgsLayerTreeNode) -> None:
@@ -260,14 +281,9 @@ def _credit_openstreetmap(layer: QgsRasterLayer) -> None:
     layer.setMetadata(metadata)
 
 
-def _delete_older(file: Path) -> None:
-    """The dock's earlier files of one kind. Any that is in use goes another time."""
-    in_use = [layer.source() for layer in QgsProject.instance().mapLayers().values()]
-    for old in file.parent.glob(f"{file.name.partition('-')[0]}-*"):
-        stem = str(old.with_name(old.name.partition(".")[0]))
-        if (
-            not any(source.startswith(f"{stem}.") for source in in_use)
-            and old.stat().st_mtime < file.stat().st_mtime
-        ):
+def _delete_unused(file: Path) -> None:
+    """A file that the dock made and no layer shows, with its style. Windows may still hold it."""
+    if not any(Path(each.source()) == file for each in QgsProject.instance().mapLayers().values()):
+        for each in (file, file.with_suffix(".qml"), Path(f"{file}.aux.xml")):
             with suppress(OSError):
-                old.unlink()
+                each.unlink()

@@ -70,11 +70,12 @@ class Pad(QWidget):
     def set_ready(self, is_ready: bool) -> None:
         for part in (self._list, self._others):
             part.setEnabled(is_ready)
+        self._new.setReadOnly(not is_ready)
 
     def keys(self) -> dict[str, str]:
         return {**dict(zip(KEYS, (name for name, _ in self._classes))), "M": "mixed", "U": "unsure"}
 
     def _add(self) -> None:
-        if name := self._new.text().strip():
+        if (name := self._new.text().strip()) and not self._new.isReadOnly():
             self._new.clear()
             self.chosen.emit(name)

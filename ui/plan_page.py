@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     Qgis,
@@ -19,7 +19,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 from ..core import options
 from ..layers.sample import SAMPLE
 from . import actions
-from .group import ROLE
+from .group import role_of
 from .session import Session
 from .tools import DrawingTool, Marker
 from .widgets import (
@@ -37,6 +37,9 @@ from .widgets import (
     text,
 )
 from .words import hours, tr
+
+if TYPE_CHECKING:
+    from ..jobs import Overview
 
 CLASS_FIELDS = ("class", "label", "land_cover", "landcover", "class_name", "cover")
 
@@ -97,6 +100,8 @@ class PlanPage(QWidget):
             self._simulate,
         )
         fill(self, self._elsewhere, self._body)
+        self._warned_of = 0  # a sample's round
+        session.day_settings = self._settings
         session.switched.connect(self._reset)
         session.updated.connect(self._update)
         self._reset()
@@ -115,8 +120,14 @@ class PlanPage(QWidget):
         elif overview is None:
             path = actions.new_path(f"{Path(self._image.currentLayer().source()).stem}-campaign")
             actions.start(session, path, self._first_inputs() | self._settings(), self._begun)
+        elif _has_open_sample(overview) and self._warned_of != overview.round:
+            self._warned_of = overview.round
+            words = tr(
+                "The validation sample is not all labelled. Export it before you press Plan again."
+            )
+            session.say(words, Qgis.MessageLevel.Warning)
         else:
-            actions.plan(session, REMEMBER=True, **self._settings())
+            actions.plan(session)
 
     def remove(self) -> None:
         self._tool.remove()
@@ -126,7 +137,7 @@ class PlanPage(QWidget):
         """A layer with a field of classes is surely the labels."""
         if self._session.overview is None and self._labels.currentLayer() is None:
             offered = map(self._labels.layer, range(self._labels.count()))
-            layers = (each for each in offered if each and not each.customProperty(ROLE))
+            layers = (each for each in offered if each and not role_of(each))
             self._labels.setLayer(next(filter(_class_field, layers), None))
 
     def _folded_boxes(self) -> list[QWidget]:
@@ -192,6 +203,7 @@ class PlanPage(QWidget):
         self._marker.hide()
         for box in self._layers.values():
             box.setLayer(None)
+        self._fill_in({}, [])
         self._guess_field(self._labels.currentLayer())
         self._update()
 
@@ -236,6 +248,7 @@ class PlanPage(QWidget):
                 km=km,
             )
         ]
+        lines += [tr("This round is a validation sample.")] * overview.is_sample
         lines += [tr("Driving: {time}", time=hours(driving))] * bool(driving)
         lines += [
             (
@@ -245,6 +258,10 @@ class PlanPage(QWidget):
             )
         ]
         return "\n".join([*lines, tr("Labelling: {time}", time=hours(labelling))])
+
+
+def _has_open_sample(overview: Overview) -> bool:
+    return overview.is_sample and not all(stop.answer for stop in overview.stops)
 
 
 def _class_field(layer: QgsVectorLayer) -> str | None:

@@ -213,5 +213,5 @@ def _outlook(overview: Overview) -> str:
         "The map is about {accuracy:.0%} right, give or take 7 points.", accuracy=latest.accuracy
     )
     if latest.gain is not None:
-        words += " " + tr("Another day would add about {gain:.1f}.", gain=100 * latest.gain)
+        words += " " + tr("Another day would add about {gain:.1f} points.", gain=100 * latest.gain)
     return words

@@ -40,7 +40,7 @@ class ReviewPage(Stepper):
         ]
         tip = tr("Keeps the stops that are still open, adds your pins, and fills the day.")
         self._replan = strong(
-            button("replan", tr("Replan"), lambda: actions.plan(session, KEEP=True), tip)
+            button("replan", tr("Replan"), lambda: actions.plan(session, keep=True), tip)
         )
         self._hint = text()
         self._changes = column(row(pin, no_go), self._replan)
@@ -62,6 +62,8 @@ class ReviewPage(Stepper):
         self.index = (
             min(self.index, len(self.stops) - 1) if number == self._round and self.stops else 0
         )
+        if number != self._round:
+            self.forget_deeds()  # undoing them would change nothing that is shown
         self._round = number
 
     def display(self) -> None:
@@ -69,11 +71,15 @@ class ReviewPage(Stepper):
         stop, overview = self.stop, self.session.overview
         self._body.setVisible(stop is not None)
         if stop is None or overview is None:
-            self._hint.setText(tr("Plan a day first. Its stops are then checked here, one by one."))
+            first = tr("Plan a day first. Its stops are then checked here, one by one.")
+            has_tiles = overview is not None and overview.has_tiles
+            self._hint.setText(tr("Tiles are labelled on the page Tiles.") if has_tiles else first)
             return
-        self._hint.setText(tr("If the image shows the class, press its key. That saves the trip."))
+        usual = tr("If the image shows the class, press its key. That saves the trip.")
+        sample = tr("These are validation points. Label one here only if you are sure of it.")
+        self._hint.setText(sample if overview.is_sample else usual)
         title = tr(
-            "Stop {place} of {count} (no. {id})",
+            "Stop {place} of {count} (no.\N{NO-BREAK SPACE}{id})",
             place=self.index + 1,
             count=len(self.stops),
             id=stop.stop_id,
@@ -92,6 +98,13 @@ class ReviewPage(Stepper):
         for role in ("stops", "route"):
             self.session.group.set_visible(role, False)
         zoom_to(self.session.iface.mapCanvas(), box, crs)
+
+    def answer(self, name: str) -> None:
+        """While the map shows the whole route, a key only brings the stop into view."""
+        if self.session.group.is_visible("stops"):
+            self.go_to(self.index)
+        else:
+            super().answer(name)
 
     def shortcuts(self) -> dict[int, Callable[[], None]]:
         return {**super().shortcuts(), ord("X"): self._reject_stop}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
@@ -22,6 +23,7 @@ from .worker import Run, Work, Worker
 if TYPE_CHECKING:
     from ..jobs import Overview
 
+PARAMETER = re.compile(r"(?<![\w'])(?!UTF|JPEG|JSON|EPSG)[A-Z][A-Z_]{3,}(?![\w'])")
 ONE_LINE = 90  # characters
 Action = Callable[[Run, str], Any]  # of the campaign's path
 
@@ -32,9 +34,12 @@ class Session(QObject):
 
     def __init__(self, iface: QgisInterface, parent: QObject) -> None:
         super().__init__(parent)
-        self.iface, self.worker, self.group = iface, Worker(self), Group(iface, self)
+        self.iface, self.group = iface, Group(iface, self)
+        self.worker = Worker(self, lambda: self.group.is_busy)
+        self.group.changed.connect(self.worker.resume)
         self.path = ""
         self.overview: Overview | None = None
+        self.day_settings: Callable[[], dict[str, Any]] = dict  # as the page for plans has them
         self._read_at = 0  # the file's time of change when it was last read
         self._watcher, self._settled = QFileSystemWatcher(self), QTimer(self)
         self._settled.setSingleShot(True)
@@ -129,10 +134,10 @@ class Session(QObject):
         if work.error is not None and not isinstance(work.error, TruthTrailError):
             raise work.error
         if work.error is not None and not work.run.isCanceled():
-            self.say(str(work.error), Qgis.MessageLevel.Critical)
+            self.say(_plainly(str(work.error)), Qgis.MessageLevel.Critical)
         elif work.result is not None and (warnings := work.run.warnings):
             more = tr("{count} more are in the log.", count=len(warnings) - 1) * (len(warnings) > 1)
-            self.say(f"{warnings[0]} {more}", Qgis.MessageLevel.Warning)
+            self.say(f"{_plainly(warnings[0])} {more}", Qgis.MessageLevel.Warning)
         for line in (*work.run.notes, *work.run.warnings):
             QgsMessageLog.logMessage(line, "TruthTrail", Qgis.MessageLevel.Info, False)
         return work.result is not None
@@ -165,6 +170,12 @@ def _with_overview(action: Action, run: Run, path: str) -> tuple[Any, Overview, 
 
     result, read_at = action(run, path), _changed_at(path)
     return result, overview(path), read_at
+
+
+def _plainly(message: str) -> str:
+    """The dock has no fields with the names of parameters, so those become words."""
+    words = PARAMETER.sub(lambda name: name[0].lower().replace("_", " "), message)
+    return re.sub(r"(^|\. )([a-z])", lambda start: start[1] + start[2].upper(), words)
 
 
 def _changed_at(path: str) -> int:

@@ -79,6 +79,11 @@ class Stepper(QWidget):
     def display(self) -> None:
         stop, overview = self.stop, self.session.overview
         classes = [each[:2] for each in overview.classes] if overview else []
+        known = {name.casefold() for name, _ in classes} | {"", "mixed", "unsure", "rejected"}
+        typed = [name for key, name in self._answers.items() if self._unstored[key]]
+        classes += [
+            (name, "#9aa3af") for name in dict.fromkeys(typed) if name.casefold() not in known
+        ]
         self.pad.show_classes(classes, stop.shares if stop else {}, self.answer_of(stop))
         self.pad.set_ready(stop is not None)
         self.undo_button.setEnabled(bool(self._deeds))
@@ -109,11 +114,15 @@ class Stepper(QWidget):
 
         self._answers[key] = name
         self.commit(deed, store)
-        later = [
-            i for i, each in enumerate(self.stops) if i > self.index and not self.answer_of(each)
-        ]
-        self.go_to(later[0] if later else self.index)
+        self.go_to(self.next_open())
         self.setFocus()
+
+    def next_open(self) -> int:
+        later = range(self.index + 1, len(self.stops))
+        return next((i for i in later if not self.answer_of(self.stops[i])), self.index)
+
+    def forget_deeds(self) -> None:
+        self._deeds = []
 
     def commit(self, deed: _Deed | None, store: Action) -> None:
         """Queue an algorithm that gives a STEP, by which it can be undone."""

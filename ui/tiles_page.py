@@ -20,7 +20,7 @@ from qgis.PyQt.QtWidgets import QLineEdit
 
 from ..core import options
 from . import actions
-from .group import ROLE, Wanted
+from .group import Wanted, role_of
 from .session import Session
 from .stepper import YELLOW, Stepper
 from .tools import Marker, zoom_to
@@ -50,7 +50,7 @@ AHEAD = 3  # tiles that wait behind the one that is shown
 class TilesPage(Stepper):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._since_round = 0  # answers
+        self._answered = self._matched = 0  # answers so far, and those that have earned new tiles
         self._order = ""  # the file of the tiles that wait to be bought
         self._image = layer_box("tile image", LAYERS.RasterLayer, optional=False)
         self._size = number("tile size", 250, 0.1, 1e6, 1, tr("m"))
@@ -95,13 +95,22 @@ class TilesPage(Stepper):
             hint, self.header, self._close_up, self.pad, self.undo_button, self._buy, self._more
         )
         fill(self, self._start, self._body)
-        session.switched.connect(lambda: self._set_order("", 0, 0))
+        session.switched.connect(self._start_afresh)
         session.worker.changed.connect(self.display)
         self._set_order("", 0, 0)
 
     @property
-    def _is_waiting(self) -> bool:
+    def _is_through(self) -> bool:
         return self.index == len(self.stops) - 1 and bool(self.answer_of(self.stop))
+
+    @property
+    def _is_waiting(self) -> bool:
+        return self._is_through and self.session.worker.has(tr("Choosing tiles"))
+
+    def next_open(self) -> int:
+        """After the last tile come those that were passed over."""
+        order = [*range(self.index + 1, len(self.stops)), *range(self.index)]
+        return next((i for i in order if not self.answer_of(self.stops[i])), len(self.stops) - 1)
 
     def show_closely(
         self, shape: QgsGeometry, box: QgsRectangle, crs: QgsCoordinateReferenceSystem
@@ -109,9 +118,7 @@ class TilesPage(Stepper):
         """In the page, with nothing over the imagery. The map goes on showing the whole field."""
         canvas = self.session.iface.mapCanvas()
         rasters = [each for each in canvas.layers() if isinstance(each, QgsRasterLayer)]
-        self._close_up.setLayers(
-            [r for r in rasters if r.customProperty(ROLE) not in ("entropy", "classes")]
-        )
+        self._close_up.setLayers([r for r in rasters if role_of(r) not in ("entropy", "classes")])
         self._close_up.setDestinationCrs(crs)
         self._frame.show(shape, crs)
         zoom_to(self._close_up, box, crs)
@@ -128,9 +135,9 @@ class TilesPage(Stepper):
         ends = [i for i, each in enumerate(self.stops) if i == self.index or self.answer_of(each)]
         seen = self.stops[: max(ends, default=-1) + 1]
         ids = {each.site_id for each in seen}
-        was_waiting = self._is_waiting
+        was_through = self._is_through
         self.stops = [*seen, *(s for s in stops if s.site_id not in ids and not self.answer_of(s))]
-        if was_waiting and len(self.stops) > len(seen):
+        if was_through and len(self.stops) > len(seen):
             self.index = len(seen)
 
     def display(self) -> None:
@@ -140,7 +147,8 @@ class TilesPage(Stepper):
         self._start.setVisible(not is_open)
         self._body.setVisible(is_open)
         waiting = sum(not self.answer_of(each) for each in self.stops)
-        self._more.setVisible(not (waiting or is_busy or self._order))
+        is_paid = overview is not None and overview.has_prices
+        self._more.setVisible((is_paid or not waiting) and not (is_busy or self._order))
         self._buy.setEnabled(not is_busy)
         if self.stop is None or self._is_waiting:
             self.title.setText(tr("Choosing tiles…") if is_busy else tr("No tile is waiting"))
@@ -153,7 +161,7 @@ class TilesPage(Stepper):
         if self._is_waiting:  # a key that comes before the next tile is for none
             return
         super().answer(name)
-        self._since_round += 1
+        self._answered += 1
         if sum(not self.answer_of(each) for each in self.stops) <= AHEAD:
             self.choose()
 
@@ -166,22 +174,24 @@ class TilesPage(Stepper):
         files = {"ENTROPY": session.output(f"entropy-{tag}.tif")}
         files |= {"TO_ACQUIRE": session.output(f"order-{tag}.gpkg")} if is_paid else {}
 
-        def play(run: Run, path: str) -> tuple[int, float]:
-            answers, self._since_round = max(self._since_round, 1), 0
-            sizes = {"BATCH": AHEAD + 1, "TILES": options.TILES_PER_LABEL * answers}
+        def play(run: Run, path: str) -> tuple[int, int, float]:
+            answered = self._answered
+            earned = options.TILES_PER_LABEL * max(answered - self._matched, 1)
+            sizes = {"BATCH": AHEAD + 1, "TILES": earned}
             made = run("sense", CAMPAIGN=path, ACQUIRE=not is_paid, **sizes, **files)
-            return QgsVectorLayer(files["TO_ACQUIRE"]).featureCount() if is_paid else 0, made[
-                "COST"
-            ]
+            count = QgsVectorLayer(files["TO_ACQUIRE"]).featureCount() if is_paid else 0
+            return answered, count, made["COST"]
 
-        def show(order: tuple[int, float], run: Run) -> None:
+        def show(made: tuple[int, int, float], run: Run) -> None:
+            answered, count, cost = made
+            self._matched = self._matched if is_paid else answered
             if session.overview and session.overview.round == 1:
                 actions.show_round(session)
             if Path(files["ENTROPY"]).exists():
                 session.group.offer("entropy", Wanted(tr("Doubt"), files["ENTROPY"], "gdal"))
             if is_paid:
                 session.group.offer("to_acquire", Wanted(tr("To acquire"), files["TO_ACQUIRE"]))
-                self._set_order(files["TO_ACQUIRE"], *order)
+                self._set_order(files["TO_ACQUIRE"], count, cost)
 
         session.do(title, play, show)
 
@@ -203,7 +213,7 @@ class TilesPage(Stepper):
 
     def _acquire(self) -> None:
         """Just the tiles whose price was shown."""
-        order = self._order
+        order, self._matched = self._order, self._answered
         self._set_order("", 0, 0)
 
         def buy(run: Run, path: str) -> Any:
@@ -211,6 +221,10 @@ class TilesPage(Stepper):
 
         self.session.do(tr("Acquiring"), buy, lambda *_: self.choose())
         self.setFocus()
+
+    def _start_afresh(self) -> None:
+        self._matched = self._answered
+        self._set_order("", 0, 0)
 
     def _set_order(self, file: str, count: int, cost: float) -> None:
         self._order = file if count else ""

@@ -92,8 +92,11 @@ class Worker(QObject):
     changed = pyqtSignal()  # something has begun or ended
     progressed = pyqtSignal(float)  # per cent
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, must_wait: Callable[[], bool]) -> None:
+        """While a task runs, each call into QGIS from this thread waits for Python's lock. So no
+        task begins while `must_wait`; `resume` says when that may be over."""
         super().__init__(parent)
+        self._must_wait = must_wait
         self._queue: deque[Work] = deque()  # the first is under way
         self._task: _Task | None = None
 
@@ -108,8 +111,8 @@ class Worker(QObject):
         """What is vital goes ahead of all else that waits."""
         behind = [i for i, other in enumerate(self._queue) if i and not other.is_vital]
         self._queue.insert(behind[0] if work.is_vital and behind else len(self._queue), work)
-        if len(self._queue) == 1:
-            self._begin()
+        self.resume()
+        self.changed.emit()
 
     def cancel(self) -> None:
         for work in self._queue:
@@ -127,16 +130,18 @@ class Worker(QObject):
         self.changed.emit()
         return [work for work in queue if work.is_vital and work.error]
 
-    def _begin(self) -> None:
+    def resume(self) -> None:
+        if self._task is not None or not self._queue or self._must_wait():
+            return
         self._task = _Task(self._queue[0])
         self._task.progressChanged.connect(self.progressed)
         self._task.taskCompleted.connect(self._end)
         QgsApplication.taskManager().addTask(self._task)
-        self.changed.emit()
 
     def _end(self) -> None:
         work, self._task = self._queue.popleft(), None
-        if self._queue:
-            self._begin()
-        work.then(work)
-        self.changed.emit()
+        try:
+            work.then(work)
+        finally:
+            self.resume()
+            self.changed.emit()

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, fields, replace
 
 from ..legend import identity_of
 from ..places import point_of, point_wkb
-from .classes import SKIPPED
+from .classes import REJECTED, SKIPPED
 from .file import Campaign, Change, new_key
 from .format import SHELVES
 from .rows import Move, Record
@@ -66,6 +66,8 @@ class Report:
             return self.answer != SKIPPED or self.step > old.step
         if self.answer == SKIPPED and not self.is_label:
             return False
+        if old.answer == REJECTED and self.is_label:
+            return self.step > old.step
         if self.is_label != old.is_label:  # a place can be out of reach, and labelled from afar
             label = self if self.is_label else old
             if label.how not in (VISITED, None):
