@@ -12,6 +12,7 @@ from ..core.errors import TruthTrailError
 from .failures import checked, unchecked
 
 LONGITUDE_LATITUDE = "EPSG:4326"
+POINTS_AT_ONCE = 2000  # they travel as Python's lists, and making many would hold up QGIS's window
 
 
 def spatial_reference(crs: str) -> osr.SpatialReference:
@@ -65,6 +66,9 @@ class Transform:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         if self._transformation is None or not len(points):
             return np.array(points, float)
+        if len(points) > POINTS_AT_ONCE:
+            starts = range(0, len(points), POINTS_AT_ONCE)
+            return np.vstack([self(points[first : first + POINTS_AT_ONCE]) for first in starts])
         moved = None
         with unchecked() as failures:
             moved = self._transformation.TransformPoints(points.tolist())
