@@ -47,7 +47,7 @@ def tutorial():
         if bar.parent() is window:
             bar.setVisible(bar.objectName() in ("mMapNavToolBar", "TruthTrailToolbar"))
     window.findChild(QDockWidget, "Browser").hide()
-    window.resize(1280, 830)
+    window.resize(1280, 880)
     open_dock()
     window.resizeDocks(
         [window.findChild(QDockWidget, "Layers"), dock()], [240, 350], Qt.Orientation.Horizontal
