@@ -1,4 +1,4 @@
-"""Small charts, in the theme's own colours."""
+"""Small charts. They are labels, so that any theme gives them its colour for text."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QLabel, QWidget
 
 BLUE, ORANGE = "#3d9bd9", "#e08a00"  # told apart without colour vision, on light and on dark
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -21,7 +21,7 @@ class Series(NamedTuple):
     points: Sequence[tuple[float, float]]
 
 
-class LineChart(QWidget):
+class LineChart(QLabel):
     """Hidden while it has nothing to show. Its x are whole numbers, and its y start at 0."""
 
     def __init__(self, name: str, x_title: str, lines_high: int) -> None:
@@ -100,7 +100,7 @@ def paint_bar(widget: QWidget, colour: str, share: float, words: str, figure: st
     painter.drawText(box, RIGHT, figure)
 
 
-class Bar(QWidget):
+class Bar(QLabel):
     def __init__(self, colour: str, share: float, words: str, figure: str) -> None:
         super().__init__(accessibleName=f"{words}: {figure}")
         self._look = colour, share, words, figure

@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import (
     QCheckBox,
     QFileDialog,
     QFrame,
+    QLabel,
     QProgressBar,
     QScrollArea,
     QSizePolicy,
@@ -73,9 +74,10 @@ class Dock(QgsDockWidget):
         for role, switch in self._switches.items():
             switch.clicked.connect(partial(session.group.set_visible, role))
         self._views = row(*self._switches.values())
-        self._bar = QProgressBar(objectName="progress", alignment=Qt.AlignmentFlag.AlignCenter)
+        self._bar = QProgressBar(objectName="progress", textVisible=False)
+        self._doing = QLabel()
         self._cancel = button("cancel", tr("Cancel"), session.worker.cancel)
-        self._status = row(self._bar, self._cancel)
+        self._status = row(self._doing, self._bar, self._cancel)
         policy = self._status.sizePolicy()
         policy.setRetainSizeWhenHidden(True)  # or the page would jump at every key
         self._status.setSizePolicy(policy)
@@ -163,7 +165,7 @@ class Dock(QgsDockWidget):
         self._status.setVisible(work is not None)
         if work is not None:
             self._bar.setValue(int(work.run.progress()))
-            self._bar.setFormat(work.title)
+            self._doing.setText(work.title)
 
 
 def _scrolling(page: QWidget) -> QScrollArea:
