@@ -126,7 +126,7 @@ def _plan(
             if season:
                 study = replace(study, closed=season.closed_ground(grid, choosing.keep_away))
             strategy = strategy_for(choosing.strategy, choosing.shortlist)
-            schedule, classifier, legend = _choose(
+            schedule, shares, classifier, legend = _choose(
                 study,
                 trip,
                 sites,
@@ -140,6 +140,8 @@ def _plan(
             elif rasters:
                 monitor.warn("ENTROPY is not written: it needs labels of two classes or more.")
         change = season.new_round(PLAN, schedule) if season else Change()
+        for stop, own in zip(change.added["stops"], shares):
+            stop["shares"] = own
         schedule.write(vectors)
         monitor.advance(1)
         number = season.save_round(change, given if remember else {}, monitor) if season else None
@@ -154,7 +156,8 @@ def _choose(
     learner: Learner,
     strategy: Strategy,
     monitor: Monitor,
-) -> tuple[Schedule, Classifier | None, Legend]:
+) -> tuple[Schedule, list[str], Classifier | None, Legend]:
+    """The schedule, with its stops' probabilities as a campaign keeps them, and their model."""
     training, targets, (pixels, sites), features = _survey(
         study, trip, given, wishes, monitor.part(0, 0.5)
     )
@@ -179,11 +182,9 @@ def _choose(
     if given:
         columns["site_id"] = (int, [None if i == -1 else i for i in sites.ids[chosen].tolist()])
     schedule = trip.schedule(day, sites.points, tours, columns)
-    if knowledge.classifier:  # for a campaign to keep
-        shares = knowledge.classifier.probabilities(features[:, chosen])
-        for row, own in zip(schedule.stops.rows, shares.T):
-            row.values["shares"] = training.legend.as_json(own)
-    return schedule, knowledge.classifier, training.legend
+    classifier, legend = knowledge.classifier, training.legend
+    shares = classifier.probabilities(features[:, chosen]).T if classifier else ()
+    return schedule, list(map(legend.as_json, shares)), classifier, legend
 
 
 def _survey(
