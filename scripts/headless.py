@@ -1,5 +1,6 @@
 """QGIS without a window, with Processing and the plugin loaded."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -27,5 +28,6 @@ def headless_qgis() -> Iterator[None]:
         plugin.initProcessing()
         yield
         QgsProject.instance().clear()
+        gc.collect()  # layers that are freed after QGIS has ended would crash it
         plugin.unload()
         application.exitQgis()
